@@ -18,7 +18,6 @@ add_project_arguments(
 )
 includes = include_directories('src', 'include')
 
-# One static library per layer. Each names only the layers below it.
 subdir('src/wire')
 subdir('src/shim')
 
@@ -26,20 +25,9 @@ subdir('src/shim')
 shim = shared_library('malltrace', shim_sources, kwargs: shim_options, install: true)
 
 if get_option('tool')
-  glib = dependency('glib-2.0')
-  subdir('src/trace')
-  subdir('src/symbols')
-  subdir('src/collect')
-  subdir('src/inspect')
-  subdir('src/analysis')
-  subdir('src/analysis/untraced')
-  subdir('src/findings')
-  subdir('src/doctor')
-  subdir('src/replay')
-  subdir('src/output')
-  subdir('src/output/untraced')
+  subdir('src')
   subdir('tools')
-  tool = executable('malltrace', tool_sources, kwargs: tool_options, install: true)
+  tool = executable('malltrace', tool_sources, dependencies: layers, install: true)
   subdir('packaging')
 endif
 

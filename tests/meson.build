@@ -8,9 +8,8 @@
 # The programs in programs/ are built on demand, by e2e/rig/programs.py.
 
 basics = [dependency('cmocka'), dependency('threads'), cc.find_library('m'), wire]
-layers = []
-if get_option('tool')
-  layers = [glib, trace, symbols, collect, analysis, findings, replay, output]
+if not get_option('tool')
+  layers = []
 endif
 
 listing = run_command('find', '.', '-path', './unit/test_*.c', check: true)

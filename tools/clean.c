@@ -3,9 +3,9 @@
 
 #include "collect/directories.h"
 #include "collect/spool.h"
-#include "findings/units.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 #include "trace/chunks.h"
+#include "words/units.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 #include "trace/staged.h"
 #include "wire/format.h"
 

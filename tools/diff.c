@@ -4,8 +4,8 @@
 #include "target.h"
 #include "verbs.h"
 
-#include "output/json_diff.h"
-#include "output/text_diff.h"
+#include "output/json/diff.h"
+#include "output/text/diff.h"
 
 static gboolean as_json;
 

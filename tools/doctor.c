@@ -2,7 +2,8 @@
 #include "verbs.h"
 
 #include "collect/locate.h"
-#include "output/untraced/diagnosis.h"
+#include "output/json/diagnosis.h"
+#include "output/text/diagnosis.h"
 
 struct patient {
     struct process *process;

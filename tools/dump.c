@@ -2,7 +2,7 @@
 #include "verbs.h"
 
 #include "collect/locate.h"
-#include "output/dump.h"
+#include "output/dump/dump.h"
 
 static gboolean as_json;
 

@@ -6,7 +6,7 @@
 #include "output/export/folded.h"
 #include "output/export/pprof.h"
 #include "output/export/prometheus.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 #include <unistd.h>
 

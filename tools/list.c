@@ -2,9 +2,9 @@
 #include "verbs.h"
 
 #include "collect/directories.h"
-#include "findings/units.h"
-#include "output/json_fields.h"
-#include "output/terminal.h"
+#include "output/json/fields.h"
+#include "output/text/terminal.h"
+#include "words/units.h"
 
 static gboolean as_json;
 

@@ -3,9 +3,9 @@
 
 #include "collect/locate.h"
 #include "collect/observe.h"
-#include "findings/units.h"
 #include "symbols/symbols.h"
 #include "trace/pack.h"
+#include "words/units.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "progress_bar.h"
 
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -2,9 +2,9 @@
 
 #include "cli.h"
 #include "output/html/ranking.h"
-#include "output/json_fields.h"
-#include "output/json_ranking.h"
-#include "output/text_ranking.h"
+#include "output/json/fields.h"
+#include "output/json/ranking.h"
+#include "output/text/ranking.h"
 #include "replay/candidates.h"
 
 #include <string.h>

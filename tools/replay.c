@@ -1,7 +1,7 @@
 #include "replay/replay.h"
 
 #include "cli.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 #include "progress_bar.h"
 #include "ranking_flags.h"
 #include "replay/tally.h"

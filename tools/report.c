@@ -6,9 +6,9 @@
 #include "verbs.h"
 
 #include "output/html/report.h"
-#include "output/json_report.h"
-#include "output/text_report.h"
-#include "output/text_sites.h"
+#include "output/json/report.h"
+#include "output/text/report.h"
+#include "output/text/sites.h"
 #include "trace/error.h"
 
 enum { SITES_BY_DEFAULT = 20 };

@@ -5,8 +5,8 @@
 #include "collect/command.h"
 #include "collect/launch.h"
 #include "collect/spool.h"
-#include "findings/units.h"
 #include "wire/quantity.h"
+#include "words/units.h"
 
 #include <signal.h>
 #include <string.h>

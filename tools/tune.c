@@ -3,8 +3,8 @@
 #include "verbs.h"
 
 #include "collect/control.h"
-#include "findings/units.h"
 #include "wire/quantity.h"
+#include "words/units.h"
 
 enum { DEFAULT_SAMPLE_BYTES = 512 * 1024 };
 

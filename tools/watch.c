@@ -5,9 +5,9 @@
 #include "collect/collector.h"
 #include "collect/control.h"
 #include "collect/observe.h"
-#include "collect/proc.h"
-#include "findings/report.h"
 #include "output/export/prometheus.h"
+#include "proc/proc.h"
+#include "report/report.h"
 #include "symbols/symbols.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 // The ledger: one survey's RSS, split into rows that add up.
 #pragma once
 
-#include "analysis/figure.h"
 #include "trace/trace.h"
+#include "words/figure.h"
 
 // X(id, name, what people are told)
 #define LEDGER_ROW_TABLE(X)                                               \

@@ -1,8 +1,8 @@
 // How long blocks live, from the samples, or from every block in a full trace.
 #pragma once
 
-#include "analysis/figure.h"
 #include "trace/trace.h"
+#include "words/figure.h"
 
 struct lifetime_bucket {
     uint64_t max_ns;                 // UINT64_MAX for the last bucket

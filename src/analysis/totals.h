@@ -1,8 +1,8 @@
 // What the threads' counters add up to, overall and by size class.
 #pragma once
 
-#include "analysis/figure.h"
 #include "analysis/timeline.h"
+#include "words/figure.h"
 
 // Live bytes are usable bytes. The counters cover the whole run, whatever the window.
 struct totals {

@@ -1,8 +1,8 @@
 #include "collect/collector.h"
 
 #include "collect/observe.h"
-#include "collect/proc.h"
 #include "collect/series.h"
+#include "proc/proc.h"
 #include "wire/less.h"
 
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "collect/command.h"
 
-#include "collect/proc.h"
+#include "proc/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

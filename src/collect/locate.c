@@ -1,6 +1,6 @@
 #include "collect/locate.h"
 
-#include "collect/proc.h"
+#include "proc/proc.h"
 
 #include <inttypes.h>
 #include <string.h>

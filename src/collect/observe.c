@@ -1,8 +1,8 @@
 #include "collect/observe.h"
 
 #include "collect/locate.h"
-#include "collect/proc.h"
 #include "collect/scan.h"
+#include "proc/proc.h"
 #include "wire/less.h"
 
 #include <linux/magic.h>

@@ -1,6 +1,6 @@
 #include "collect/scan.h"
 
-#include "collect/proc.h"
+#include "proc/proc.h"
 #include "wire/survey.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 // Checks of the directory that the trace would go to.
 #include "doctor/checks.h"
 
+#include "doctor/start/sandbox.h"
 #include "doctor/trace_directory.h"
-#include "findings/units.h"
-#include "inspect/sandbox.h"
+#include "words/units.h"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>

@@ -1,7 +1,7 @@
 // Checks of malloc-lib, an option that only the mysqld_safe script knows.
 #include "doctor/checks.h"
 
-#include "inspect/loader.h"
+#include "proc/loader.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // Checks of a present run: whether what was asked for took effect.
 #include "doctor/checks.h"
 
-#include "inspect/loader.h"
+#include "proc/loader.h"
 
 static bool asks_for_shim(const struct process *process)
 {

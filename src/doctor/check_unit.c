@@ -1,13 +1,13 @@
 // Checks of a systemd unit's settings.
 #include "doctor/checks.h"
 
-#include "findings/units.h"
-#include "inspect/call_filter.h"
-#include "inspect/loader.h"
-#include "inspect/sandbox.h"
-#include "inspect/unit_words.h"
+#include "doctor/start/call_filter.h"
+#include "doctor/start/sandbox.h"
+#include "doctor/start/unit_words.h"
+#include "proc/loader.h"
 #include "wire/allocators.h"
 #include "wire/quantity.h"
+#include "words/units.h"
 
 #include <sys/resource.h>
 

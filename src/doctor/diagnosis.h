@@ -2,7 +2,7 @@
 #pragma once
 
 #include "doctor/recipe.h"
-#include "inspect/start.h"
+#include "doctor/start/start.h"
 
 enum severity {
     SEVERITY_PROBLEM, // no usable trace comes of it, or the program does not start

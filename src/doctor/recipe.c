@@ -2,8 +2,8 @@
 
 #include "collect/launch.h"
 #include "doctor/diagnosis.h"
-#include "inspect/loader.h"
-#include "inspect/unit_words.h"
+#include "doctor/start/unit_words.h"
+#include "proc/loader.h"
 
 static char *shim_to_use(const struct start *start)
 {

@@ -1,7 +1,7 @@
 // The exact lines that make a program's next start a traced one.
 #pragma once
 
-#include "inspect/start.h"
+#include "doctor/start/start.h"
 
 enum recipe_kind {
     RECIPE_NONE, // the program cannot be traced, or is traced and needs no change

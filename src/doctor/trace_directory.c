@@ -1,6 +1,6 @@
 #include "doctor/trace_directory.h"
 
-#include "inspect/sandbox.h"
+#include "doctor/start/sandbox.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>

@@ -1,7 +1,7 @@
 // Where the shim would put a program's trace, and what would stop it there.
 #pragma once
 
-#include "inspect/start.h"
+#include "doctor/start/start.h"
 
 // MALLTRACE_DIR, or the first default in which the program can create a file.
 char *trace_directory(const struct start *start);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "findings/units.h"
+#include "words/units.h"
 
 enum unit { UNIT_BYTES, UNIT_NS, UNIT_COUNT, UNIT_RATIO };
 

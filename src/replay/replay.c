@@ -1,9 +1,9 @@
 #include "replay/replay.h"
 
-#include "findings/units.h"
 #include "replay/candidates.h"
 #include "replay/predict.h"
 #include "replay/script.h"
+#include "words/units.h"
 
 #include <math.h>
 

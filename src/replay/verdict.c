@@ -1,6 +1,6 @@
 #include "replay/verdict.h"
 
-#include "findings/units.h"
+#include "words/units.h"
 
 static const double TIE_SHARE = 0.05, TIE_BYTES = 4 << 20;
 

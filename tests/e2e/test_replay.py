@@ -158,7 +158,7 @@ def test_an_interrupted_replay_leaves_nothing(sandbox, recorded):
 
 
 def test_the_worker_links_libc_alone_and_is_found_in_any_prefix(sandbox, recorded):
-    worker = BUILD / "src/replay/replay-worker"
+    worker = BUILD / "src/replay/worker/replay-worker"
     needed = [line for line in run("readelf", "-d", worker).stdout.splitlines() if "NEEDED" in line]
     assert [line.split()[-1] for line in needed] == ["[libc.so.6]"]
 

@@ -4,17 +4,17 @@
 // FUZZ_ORIGINALS lists the packed traces to start from, separated by colons.
 #include "forge.h"
 
-#include "output/dump.h"
+#include "output/dump/dump.h"
 #include "output/export/csv.h"
 #include "output/export/folded.h"
 #include "output/export/pprof.h"
 #include "output/export/prometheus.h"
 #include "output/html/report.h"
-#include "output/json_diff.h"
-#include "output/json_report.h"
-#include "output/text_diff.h"
-#include "output/text_report.h"
-#include "output/text_sites.h"
+#include "output/json/diff.h"
+#include "output/json/report.h"
+#include "output/text/diff.h"
+#include "output/text/report.h"
+#include "output/text/sites.h"
 #include "replay/schedule.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 // Figures in words, text that is safe for a terminal, advice on settings, and wrappers' names.
 #include "analysis/callers.h"
 #include "analysis/settings.h"
-#include "findings/units.h"
-#include "output/terminal.h"
+#include "output/text/terminal.h"
+#include "words/units.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

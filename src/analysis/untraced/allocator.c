@@ -1,6 +1,6 @@
 #include "analysis/untraced/allocator.h"
 
-#include "inspect/malloc_library.h"
+#include "proc/malloc_library.h"
 #include "wire/allocators.h"
 
 static struct allocator_in_use identify(const char *path, const struct binary *binary)

@@ -2,7 +2,7 @@
 // mapped.
 #pragma once
 
-#include "inspect/process.h"
+#include "proc/process.h"
 
 struct allocator_in_use {
     enum wire_allocator allocator;

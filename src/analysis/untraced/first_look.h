@@ -3,7 +3,7 @@
 
 #include "analysis/ledger.h"
 #include "analysis/untraced/allocator.h"
-#include "inspect/glibc_arenas.h"
+#include "proc/glibc_arenas.h"
 
 // X(id, name, what people are told)
 #define MAPPING_KIND_TABLE(X)                                                           \

@@ -1,7 +1,7 @@
 #include "collect/full/large_blocks.h"
 
 #include "collect/locate.h"
-#include "collect/proc.h"
+#include "proc/proc.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 #include "output/export/csv.h"
 
-#include "output/site_measure.h"
-#include "output/terminal.h"
+#include "analysis/site_measure.h"
+#include "output/text/terminal.h"
 
 #include <inttypes.h>
 #include <string.h>

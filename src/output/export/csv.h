@@ -2,7 +2,7 @@
 // and no text from the trace can become a spreadsheet's formula.
 #pragma once
 
-#include "findings/report.h"
+#include "report/report.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "output/export/folded.h"
 
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "output/site_measure.h"
+#include "analysis/site_measure.h"
 
 #include <stdio.h>
 

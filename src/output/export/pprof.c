@@ -1,7 +1,7 @@
 #include "output/export/pprof.h"
 
-#include "output/terminal.h"
-#include "profile.pb-c.h"
+#include "output/export/profile.pb-c.h"
+#include "output/text/terminal.h"
 #include "symbols/elf_file.h"
 
 #include <zlib.h>

@@ -2,7 +2,7 @@
 // It carries its names, so its readers need no binaries.
 #pragma once
 
-#include "findings/report.h"
+#include "report/report.h"
 
 #include <stdio.h>
 

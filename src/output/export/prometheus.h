@@ -1,7 +1,7 @@
 // A report as Prometheus metrics, in the text format. What was not observed has no series.
 #pragma once
 
-#include "findings/report.h"
+#include "report/report.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "output/json_fields.h"
+#include "output/json/fields.h"
 
 // `judged` is the ledger to show first, or NULL.
 void html_put_timeline(json_object *root, const struct analysis *analysis,

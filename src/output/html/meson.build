@@ -18,13 +18,13 @@ assets = {
   ],
 }
 
-html_sources = [files('charts.c', 'page.c', 'ranking.c', 'report.c', 'stacks.c')]
+page_assets = []
 foreach name, parts : assets
   paths = []
   foreach part : parts
     paths += 'assets' / part
   endforeach
-  html_sources += custom_target(
+  page_assets += custom_target(
     name,
     input: paths,
     output: name + '.h',
@@ -32,8 +32,3 @@ foreach name, parts : assets
     capture: true,
   )
 endforeach
-
-output = declare_dependency(
-  dependencies: output,
-  link_with: static_library('html', html_sources, dependencies: output),
-)

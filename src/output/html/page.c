@@ -1,15 +1,15 @@
 #include "output/html/page.h"
 
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 #include <string.h>
 
 static const char markup[] = {
-#include "page_markup.h"
+#include "output/html/page_markup.h"
     0};
 
 static const char style[] = {
-#include "page_style.h"
+#include "output/html/page_style.h"
     0};
 
 void page_put_text(json_object *parent, const char *name, const char *text)

@@ -2,7 +2,7 @@
 // data as text nodes only, and the page's policy lets nothing else run or load.
 #pragma once
 
-#include "output/json_fields.h"
+#include "output/json/fields.h"
 
 #include <glib.h>
 

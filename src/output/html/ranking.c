@@ -3,7 +3,7 @@
 #include "output/html/page.h"
 
 static const char script[] = {
-#include "ranking_script.h"
+#include "output/html/ranking_script.h"
     0};
 
 static void put_columns(json_object *list)

@@ -9,7 +9,7 @@
 enum { MAX_CALLERS = 40, MAX_THREAD_NAMES = 64 };
 
 static const char script[] = {
-#include "report_script.h"
+#include "output/html/report_script.h"
     0};
 
 static void put_words(json_object *list, const char *words, size_t room)

@@ -1,7 +1,7 @@
 // A report as one page that works offline.
 #pragma once
 
-#include "findings/report.h"
+#include "report/report.h"
 
 #include <stdio.h>
 

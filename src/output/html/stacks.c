@@ -1,7 +1,7 @@
 #include "output/html/stacks.h"
 
+#include "analysis/site_measure.h"
 #include "output/html/page.h"
-#include "output/site_measure.h"
 
 #include <string.h>
 

@@ -3,6 +3,6 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "output/json_fields.h"
+#include "output/json/fields.h"
 
 void html_put_stacks(json_object *root, const struct analysis *analysis);

@@ -1,6 +1,6 @@
 #include "output/top/screen.h"
 
-#include "output/terminal.h"
+#include "output/text/terminal.h"
 
 #include <curses.h>
 #include <langinfo.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/monitor.h"
-#include "findings/report.h"
+#include "report/report.h"
 
 // How much of the past the chart shows, unless it shows the whole run.
 #define TOP_RECENT_NS (120 * (uint64_t)1000000000)

@@ -3,7 +3,7 @@
 
 #include "analysis/untraced/first_look.h"
 #include "doctor/diagnosis.h"
-#include "output/json_fields.h"
+#include "output/json/fields.h"
 
 void first_look_text(FILE *out, const struct first_look *look, const struct diagnosis *next_start);
 

@@ -1,7 +1,7 @@
 #include "output/untraced/first_look.h"
 
 #include "analysis/ledger.h"
-#include "output/untraced/diagnosis.h"
+#include "output/json/diagnosis.h"
 
 static void put_nulls(json_object *parent, const char *names)
 {

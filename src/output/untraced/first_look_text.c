@@ -1,8 +1,8 @@
 #include "output/untraced/first_look.h"
 
-#include "findings/units.h"
-#include "output/terminal.h"
-#include "output/untraced/diagnosis.h"
+#include "output/text/diagnosis.h"
+#include "output/text/terminal.h"
+#include "words/units.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,174 @@
+#include "output/json/report.h"
+
+#include "output/json/kernel.h"
+#include "output/json/memory.h"
+#include "output/json/sites.h"
+
+// Of strings that each end in a NUL, up to an empty one.
+static void put_list(json_object *parent, const char *name, const char *list, size_t room)
+{
+    json_object *array = json_put_array(parent, name);
+    for (const char *entry = list; entry < list + room && *entry; entry += strlen(entry) + 1)
+        json_put_text(array, NULL, entry);
+}
+
+static const char *text_or_null(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+void json_process(json_object *parent, const struct analysis *analysis)
+{
+    const struct trace *trace = analysis->trace;
+    const struct wire_process *recorded = &trace->header.process;
+    json_object *process = json_put_object(parent, "process");
+    json_put_count(process, "pid", recorded->pid);
+    json_put_text(process, "name", recorded->name);
+    json_put_text(process, "state", trace_state_name(trace->state));
+    json_put_whole(process, "exit_status",
+                   trace->state == TRACE_EXITED ? recorded->exit_status : NAN);
+    json_put_count(process, "parent_pid", recorded->parent_pid);
+    json_put_bool(process, "forked", recorded->forked);
+    json_put_text(process, "executable", recorded->executable);
+    put_list(process, "arguments", recorded->arguments, sizeof recorded->arguments);
+    put_list(process, "settings", recorded->settings, sizeof recorded->settings);
+    json_put_count(process, "start_unix_ns", recorded->start_realtime_ns);
+    json_put_count(process, "duration_ns", trace->duration_ns);
+    json_put_count(process, "threads_seen", analysis->totals.threads_seen);
+    json_put_text(process, "trace", trace->path);
+
+    json_object *backend = json_put_object(parent, "backend");
+    json_put_text(backend, "name", analysis->backend_name);
+    json_put_text(backend, "version", text_or_null(trace->header.backend.version));
+    json_put_text(backend, "path", text_or_null(trace->header.backend.path));
+}
+
+static void put_window(json_object *root, const struct analysis *analysis)
+{
+    const struct timeline *timeline = &analysis->timeline;
+    json_object *window = json_put_object(root, "window");
+    json_put_bool(window, "narrowed", analysis->window.narrowed);
+    json_put_count(window, "from_ns", analysis->window.from_ns);
+    json_put_count(window, "to_ns", analysis->window.to_ns);
+    json_put_whole(window, "teardown_ns",
+                   timeline->teardown_ns == UINT64_MAX ? NAN : (double)timeline->teardown_ns);
+    bool ticked = timeline->count > 0, counted = ticked && analysis->totals.observed;
+    json_put_count_if(window, "allocations", counted, timeline->allocations);
+    json_put_count_if(window, "allocated_bytes", counted, timeline->allocated_bytes);
+    json_put_count_if(window, "user_ns", ticked, timeline->user_ns);
+    json_put_count_if(window, "system_ns", ticked, timeline->system_ns);
+}
+
+static char *join_evidence(const struct finding *finding)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; i < finding->evidence->len; i++) {
+        const char *line = finding->evidence->pdata[i];
+        g_string_append_printf(text, "%s%s", i ? "\n" : "", line + strspn(line, " "));
+    }
+    return g_string_free(text, false);
+}
+
+// What to avoid is left out, so that every setting named in the advice is one to use.
+static char *join_advice(const struct finding *finding)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; i < finding->cures->len; i++) {
+        const struct cure *cure = &g_array_index(finding->cures, struct cure, i);
+        if (cure->kind != CURE_AVOID)
+            g_string_append_printf(text, "%s%s - %s", text->len ? "\n" : "", cure->setting,
+                                   cure->note);
+    }
+    return g_string_free(text, false);
+}
+
+static void put_cures(json_object *object, const struct finding *finding)
+{
+    static const char *const kinds[] = {
+        [CURE_ENVIRONMENT] = "environment", [CURE_ACTION] = "action", [CURE_AVOID] = "avoid"};
+    json_object *cures = json_put_array(object, "cures");
+    for (unsigned i = 0; i < finding->cures->len; i++) {
+        const struct cure *cure = &g_array_index(finding->cures, struct cure, i);
+        json_object *entry = json_put_object(cures, NULL);
+        json_put_text(entry, "kind", kinds[cure->kind]);
+        json_put_text(entry, "setting", cure->setting);
+        json_put_figure(entry, "bytes", cure->bytes);
+        json_put_text(entry, "note", cure->note);
+    }
+}
+
+void json_finding(json_object *array, const struct finding *finding)
+{
+    g_autofree char *evidence = join_evidence(finding), *advice = join_advice(finding);
+    json_object *object = json_put_object(array, NULL);
+    json_put_text(object, "id", finding->id);
+    json_put_text(object, "summary", finding->summary);
+    json_put_text(object, "evidence", evidence);
+    json_put_text(object, "advice", advice);
+    json_put_figure(object, "bytes_at_stake", finding->bytes_at_stake);
+    json_put_whole(object, "ns_at_stake", finding->ns_at_stake.value);
+    json_put_real(object, "share", finding->share);
+    json_put_whole(object, "time_ns", finding->ledger ? (double)finding->ledger->time_ns : NAN);
+    json_object *measures = json_put_object(object, "measures");
+    for (unsigned i = 0; i < finding->measures->len; i++) {
+        const struct measure *measure = &g_array_index(finding->measures, struct measure, i);
+        if (measure->unit == UNIT_RATIO)
+            json_put_real(measures, measure->name, measure->figure.value);
+        else
+            json_put_figure(measures, measure->name, measure->figure);
+    }
+    put_cures(object, finding);
+}
+
+static void put_sentences(json_object *root, const char *name, const GPtrArray *sentences)
+{
+    json_object *array = json_put_array(root, name);
+    for (unsigned i = 0; i < sentences->len; i++)
+        json_put_text(array, NULL, sentences->pdata[i]);
+}
+
+static void put_judgement(json_object *root, const struct report *report)
+{
+    put_sentences(root, "verdict", report->verdict);
+    json_object *findings = json_put_array(root, "findings");
+    for (size_t i = 0; i < report->findings.count; i++)
+        json_finding(findings, &report->findings.items[i]);
+    json_object *checked = json_put_object(root, "checked");
+    for (unsigned i = 0; i < report->checks->len; i++) {
+        const struct check *check = &g_array_index(report->checks, struct check, i);
+        json_put_text(checked, check->topic, check->text);
+    }
+    put_sentences(root, "caveats", report->caveats);
+    json_object *spots = json_put_array(root, "not_observed");
+    for (size_t i = 0; i < report->analysis->blind_spots.count; i++) {
+        json_object *spot = json_put_object(spots, NULL);
+        json_put_text(spot, "name", report->analysis->blind_spots.items[i].name);
+        json_put_text(spot, "reason", report->analysis->blind_spots.items[i].reason);
+    }
+}
+
+static void put_marks(json_object *root, const struct analysis *analysis)
+{
+    json_object *marks = json_put_array(root, "marks");
+    for (size_t i = 0; i < analysis->marks.count; i++) {
+        json_object *mark = json_put_object(marks, NULL);
+        json_put_count(mark, "time_ns", analysis->marks.items[i].time_ns);
+        json_put_text(mark, "label", analysis->marks.items[i].label);
+        json_put_count(mark, "tid", analysis->marks.items[i].tid);
+    }
+}
+
+json_object *json_report(const struct report *report)
+{
+    const struct analysis *analysis = report->analysis;
+    json_object *root = json_object_new_object();
+    json_put_count(root, "schema", JSON_REPORT_SCHEMA);
+    json_process(root, analysis);
+    put_window(root, analysis);
+    put_judgement(root, report);
+    json_memory(root, analysis);
+    json_kernel(root, analysis);
+    put_marks(root, analysis);
+    json_sites(root, analysis);
+    return root;
+}

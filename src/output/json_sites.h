@@ -1,7 +1,0 @@
-// The JSON report's `callers` and `sites`.
-#pragma once
-
-#include "analysis/analysis.h"
-#include "output/json_fields.h"
-
-void json_sites(json_object *root, const struct analysis *analysis);

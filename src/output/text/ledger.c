@@ -1,0 +1,115 @@
+#include "output/text/ledger.h"
+
+#include "output/text/terminal.h"
+
+enum { LABEL_COLUMNS = 43, BAR_COLUMNS = 17, ARENAS_SHOWN = 16 };
+
+// The ledger that the verdict is about, and one to set beside it.
+struct columns {
+    const struct ledger *main, *other; // `other` may be NULL
+};
+
+static struct words moment_in_words(const struct analysis *analysis, const struct ledger *ledger)
+{
+    struct words words = {"at peak"};
+    bool running = analysis->trace->state == TRACE_RUNNING && !analysis->window.narrowed;
+    if (ledger == analysis->end && (running || ledger != analysis->peak))
+        g_strlcpy(words.text, running ? "now" : "at end", sizeof words.text);
+    else if (ledger == analysis->peak &&
+             !g_str_equal(BYTES(ledger->rss_bytes), BYTES(analysis->timeline.peak_rss_bytes)))
+        g_strlcpy(words.text, "near peak", sizeof words.text);
+    else if (ledger != analysis->peak)
+        g_snprintf(words.text, sizeof words.text, "at %s", DURATION(ledger->time_ns));
+    return words;
+}
+
+static void print_row(FILE *out, const struct columns *columns, const char *label,
+                      struct figure bytes, struct figure other_bytes, bool in_sum)
+{
+    if (!figure_is_observed(bytes)) {
+        terminal_line(out, STYLE_FAINT, "  %-*snot observed", LABEL_COLUMNS - 3, label);
+        return;
+    }
+    double rss = (double)columns->main->rss_bytes;
+    g_autofree char *error = figure_looks_estimated(bytes) && !figure_is_bound(bytes)
+                                 ? g_strconcat("+/-", BYTES(bytes.error), NULL)
+                                 : NULL;
+    terminal_line(out, in_sum ? STYLE_PLAIN : STYLE_FAINT, "  %-*s%9s %-11s%4s %-*s %10s",
+                  LABEL_COLUMNS, label, FIGURE(bytes), error ? error : "",
+                  in_sum ? PERCENT(bytes.value, rss) : "", BAR_COLUMNS,
+                  BAR(in_sum ? bytes.value : 0, rss, BAR_COLUMNS),
+                  columns->other && figure_is_observed(other_bytes) ? FIGURE(other_bytes) : "");
+}
+
+static bool is_notable(const struct columns *columns, struct figure bytes)
+{
+    return bytes.value >= 1024 * 1024 && bytes.value >= 0.02 * (double)columns->main->rss_bytes;
+}
+
+static void print_rows(FILE *out, const struct columns *columns)
+{
+    const struct ledger *ledger = columns->main, *other = columns->other ? columns->other : ledger;
+    for (enum ledger_row row = 0; row < LEDGER_ROWS; row++) {
+        if (ledger->rows[row].value == 0 && other->rows[row].value == 0 && row != LEDGER_LIVE &&
+            row != LEDGER_UNEXPLAINED)
+            continue;
+        print_row(out, columns, ledger_row_text(row), ledger->rows[row], other->rows[row], true);
+        if (row == LEDGER_RETAINED && is_notable(columns, ledger->arena_top_bytes))
+            print_row(out, columns, "  of that, at the top of an arena", ledger->arena_top_bytes,
+                      other->arena_top_bytes, false);
+    }
+    terminal_line(out, STYLE_HEADING, "  %-*s%9s %*s %10s", LABEL_COLUMNS, "RSS",
+                  BYTES(ledger->rss_bytes), BAR_COLUMNS + 16, "",
+                  columns->other ? BYTES(other->rss_bytes) : "");
+    if (is_notable(columns, ledger->huge_page_bytes))
+        print_row(out, columns, "  of that, in huge pages", ledger->huge_page_bytes,
+                  other->huge_page_bytes, false);
+    if (is_notable(columns, ledger->untouched_bytes))
+        print_row(out, columns, "not in RSS: allocated but never touched", ledger->untouched_bytes,
+                  other->untouched_bytes, false);
+    if (is_notable(columns, ledger->swap_bytes))
+        print_row(out, columns, "not in RSS: swapped out", ledger->swap_bytes, other->swap_bytes,
+                  false);
+}
+
+void text_ledger(FILE *out, const struct report *report)
+{
+    const struct analysis *analysis = report->analysis;
+    if (!report->ledger)
+        return;
+    const struct ledger *other = report->ledger == analysis->peak ? analysis->end : analysis->peak;
+    struct columns columns = {report->ledger, other == report->ledger ? NULL : other};
+    terminal_heading(out, "%-*s%9s %*s %10s", LABEL_COLUMNS + 2, "WHERE THE RSS IS",
+                     moment_in_words(analysis, columns.main).text, BAR_COLUMNS + 16, "",
+                     columns.other ? moment_in_words(analysis, columns.other).text : "");
+    print_rows(out, &columns);
+}
+
+static int by_most_resident(const void *a, const void *b)
+{
+    double first = figure_or_zero(((const struct arena *)a)->resident_bytes);
+    double second = figure_or_zero(((const struct arena *)b)->resident_bytes);
+    return (first < second) - (first > second);
+}
+
+void text_arenas(FILE *out, const struct analysis *analysis)
+{
+    size_t count = analysis->arenas.count;
+    if (count < 2)
+        return;
+    g_autofree struct arena *arenas = g_memdup2(analysis->arenas.items, count * sizeof *arenas);
+    qsort(arenas, count, sizeof *arenas, by_most_resident);
+    terminal_heading(out, "%-18s %10s %10s %10s %10s %8s  %s", "ARENAS AT THE PEAK", "resident",
+                     "in use", "free", "own peak", "threads", "last used by");
+    for (size_t i = 0; i < MIN(count, ARENAS_SHOWN); i++) {
+        const struct arena *arena = &arenas[i];
+        terminal_line(out, STYLE_PLAIN, "  %-3u %-12s %10s %10s %10s %10s %8s  %s", arena->index,
+                      arena->index ? "" : "(main)", FIGURE(arena->resident_bytes),
+                      FIGURE(arena->live_bytes), FIGURE(arena->free_bytes),
+                      FIGURE(arena->peak_live_bytes), COUNT(arena->threads),
+                      arena->thread_names ? arena->thread_names : "");
+    }
+    if (count > ARENAS_SHOWN)
+        terminal_line(out, STYLE_FAINT, "  and %zu smaller ones, which --json lists",
+                      count - ARENAS_SHOWN);
+}

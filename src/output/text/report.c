@@ -1,0 +1,59 @@
+#include "output/text/report.h"
+
+#include "output/text/findings.h"
+#include "output/text/histograms.h"
+#include "output/text/kernel.h"
+#include "output/text/ledger.h"
+#include "output/text/sites.h"
+#include "output/text/terminal.h"
+#include "output/text/timeline.h"
+
+static void print_verdict(FILE *out, const struct report *report)
+{
+    terminal_wrapped(out, STYLE_PLAIN, 0, 2, report->headline);
+    fputc('\n', out);
+    enum style style = report->findings.count ? STYLE_BAD : STYLE_GOOD;
+    for (unsigned i = 0; i < report->verdict->len; i++)
+        terminal_wrapped(out, i ? STYLE_PLAIN : style, 0, 0, report->verdict->pdata[i]);
+}
+
+static void print_checks(FILE *out, const struct report *report)
+{
+    enum { TEXT_COLUMN = 14 };
+    if (report->checks->len)
+        terminal_heading(out, "CHECKED");
+    for (unsigned i = 0; i < report->checks->len; i++) {
+        const struct check *check = &g_array_index(report->checks, struct check, i);
+        terminal_print(out, STYLE_PLAIN, "  %-*s", TEXT_COLUMN - 2, check->topic);
+        terminal_wrapped(out, STYLE_PLAIN, TEXT_COLUMN, TEXT_COLUMN, check->text);
+    }
+}
+
+static void print_caveats(FILE *out, const struct report *report)
+{
+    fputc('\n', out);
+    for (unsigned i = 0; i < report->caveats->len; i++)
+        terminal_wrapped(out, STYLE_PLAIN, 0, 2, report->caveats->pdata[i]);
+    terminal_line(
+        out, STYLE_FAINT,
+        "~ marks an estimate, +/- the range that holds it 19 times in 20, and < an upper bound.");
+}
+
+void text_report(FILE *out, const struct report *report)
+{
+    const struct analysis *analysis = report->analysis;
+    print_verdict(out, report);
+    text_ledger(out, report);
+    text_findings(out, report);
+    text_cures(out, report);
+    text_callers(out, analysis);
+    print_checks(out, report);
+    print_caveats(out, report);
+
+    text_timeline(out, analysis);
+    if (report_finding(report, "allocator-retention"))
+        text_arenas(out, analysis);
+    text_size_classes(out, analysis);
+    text_lifetimes(out, analysis);
+    text_kernel(out, analysis);
+}

@@ -1,8 +1,0 @@
-// Two traces side by side, for a terminal.
-#pragma once
-
-#include "findings/diff.h"
-
-#include <stdio.h>
-
-void text_diff(FILE *out, const struct diff *diff);

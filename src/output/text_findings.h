@@ -1,9 +1,0 @@
-// The report's WHY and WHAT TO DO. Neither prints anything for a healthy run.
-#pragma once
-
-#include "findings/report.h"
-
-#include <stdio.h>
-
-void text_findings(FILE *out, const struct report *report);
-void text_cures(FILE *out, const struct report *report);

@@ -1,0 +1,215 @@
+#include "report/diff.h"
+
+#include "analysis/settings.h"
+
+static struct figure if_observed(bool observed, uint64_t value)
+{
+    return observed ? figure_exact((double)value) : NOT_OBSERVED;
+}
+
+static void set_side(GArray *changes, unsigned at, bool after, struct change change,
+                     struct figure figure)
+{
+    if (at == changes->len)
+        g_array_append_val(changes, change);
+    struct change *entry = &g_array_index(changes, struct change, at);
+    *(after ? &entry->after : &entry->before) = figure;
+}
+
+static void add_figures(GArray *changes, const struct analysis *analysis, bool after)
+{
+    const struct timeline *timeline = &analysis->timeline;
+    const struct totals *totals = &analysis->totals;
+    const struct kernel_analysis *kernel = &analysis->kernel;
+    bool sees_calls = !kernel->not_observed;
+    const struct {
+        const char *name, *label;
+        enum unit unit;
+        struct figure figure;
+    } rows[] = {
+        {"peak_rss_bytes", "peak RSS", UNIT_BYTES,
+         if_observed(timeline->peak_rss_bytes > 0, timeline->peak_rss_bytes)},
+        {"end_rss_bytes", "RSS at the end", UNIT_BYTES,
+         analysis->end ? figure_exact((double)analysis->end->rss_bytes) : NOT_OBSERVED},
+        {"peak_live_bytes", "allocated at most", UNIT_BYTES, totals->peak_live_bytes},
+        {"live_bytes", "allocated at the end", UNIT_BYTES, totals->live_bytes},
+        {"allocations", "allocations", UNIT_COUNT,
+         if_observed(totals->observed, totals->allocations)},
+        {"requested_bytes", "bytes requested", UNIT_BYTES,
+         if_observed(totals->observed, totals->requested_bytes)},
+        {"madvise_calls", "madvise calls", UNIT_COUNT,
+         if_observed(sees_calls, kernel->madvise.calls)},
+        {"madvise_bytes", "bytes advised", UNIT_BYTES,
+         if_observed(sees_calls, kernel->madvise.bytes)},
+        {"threads", "threads", UNIT_COUNT,
+         if_observed(timeline->peak_threads > 0, timeline->peak_threads)},
+        {"duration_ns", "time observed", UNIT_NS, figure_exact((double)timeline->duration_ns)},
+        {"user_ns", "user time", UNIT_NS, if_observed(timeline->count > 0, timeline->user_ns)},
+        {"system_ns", "system time", UNIT_NS,
+         if_observed(timeline->count > 0, timeline->system_ns)},
+    };
+    for (unsigned i = 0; i < G_N_ELEMENTS(rows); i++)
+        set_side(
+            changes, i, after,
+            (struct change){.name = rows[i].name, .label = rows[i].label, .unit = rows[i].unit},
+            rows[i].figure);
+}
+
+static void add_ledger(GArray *changes, const struct ledger *ledger, bool after)
+{
+    for (enum ledger_row row = 0; row < LEDGER_ROWS; row++)
+        set_side(changes, row, after,
+                 (struct change){.name = ledger_row_name(row), .label = ledger_row_text(row)},
+                 ledger ? ledger->rows[row] : NOT_OBSERVED);
+}
+
+// A caller that a trace lacks had less than a few samples' worth there.
+static struct figure absent_bytes(const struct analysis *analysis)
+{
+    bool sampled =
+        analysis->peak && analysis->trace->header.sample_bytes && analysis->totals.observed;
+    return sampled ? figure_sampled(0, (double)analysis->trace->header.sample_bytes) : NOT_OBSERVED;
+}
+
+static void add_callers(struct diff *diff, bool after)
+{
+    const struct sites *sites = &(after ? diff->after : diff->before)->analysis->sites;
+    for (size_t i = 0; i < sites->caller_count; i++) {
+        const struct caller *caller = &sites->callers[i];
+        if (!(caller->usage.bytes_at_peak.value > 0))
+            continue;
+        unsigned at = 0;
+        while (at < diff->callers->len &&
+               !g_str_equal(g_array_index(diff->callers, struct change, at).name, caller->label))
+            at++;
+        struct change change = {caller->label, caller->label, UNIT_BYTES,
+                                absent_bytes(diff->before->analysis),
+                                absent_bytes(diff->after->analysis)};
+        set_side(diff->callers, at, after, change, caller->usage.bytes_at_peak);
+    }
+}
+
+static int by_largest_change(const void *a, const void *b)
+{
+    double first = fabs(figure_or_zero(change_difference(a))),
+           second = fabs(figure_or_zero(change_difference(b)));
+    return (first < second) - (first > second);
+}
+
+static void add_findings(struct diff *diff)
+{
+    for (size_t i = 0; i < diff->before->findings.count; i++) {
+        const struct finding *finding = &diff->before->findings.items[i];
+        struct finding_change change = {finding->id, finding,
+                                        report_finding(diff->after, finding->id)};
+        g_array_append_val(diff->findings, change);
+    }
+    for (size_t i = 0; i < diff->after->findings.count; i++) {
+        const struct finding *finding = &diff->after->findings.items[i];
+        if (!report_finding(diff->before, finding->id))
+            g_array_append_val(diff->findings,
+                               ((struct finding_change){finding->id, NULL, finding}));
+    }
+}
+
+// Where the trace goes and how the shim is loaded do not change what the program does.
+static void add_settings(GPtrArray *lines, char sign, const struct analysis *own,
+                         const struct analysis *other)
+{
+    const struct wire_header *header = &own->trace->header;
+    if (!g_str_equal(own->backend_name, other->backend_name) ||
+        !g_str_equal(header->backend.version, other->trace->header.backend.version))
+        g_ptr_array_add(lines,
+                        g_strchomp(g_strdup_printf("%callocator %s %s", sign, own->backend_name,
+                                                   header->backend.version)));
+    const char *list = header->process.settings;
+    for (const char *entry = list; entry < list + sizeof header->process.settings && *entry;
+         entry += strlen(entry) + 1) {
+        g_auto(GStrv) halves = g_strsplit(entry, "=", 2);
+        if (!g_str_has_prefix(entry, "MALLTRACE_") && !g_str_has_prefix(entry, "LD_") &&
+            g_strcmp0(settings_value(other->trace, halves[0]), halves[1]) != 0)
+            g_ptr_array_add(lines, g_strdup_printf("%c%s", sign, entry));
+    }
+}
+
+static void append_rss(GString *text, const struct diff *diff)
+{
+    const struct change *peak = &g_array_index(diff->figures, struct change, 0);
+    double by = change_difference(peak).value;
+    if (isnan(by)) {
+        g_string_append(text, "RSS was not observed in both.");
+        return;
+    }
+    if (fabs(by) <= 0.02 * peak->before.value) {
+        g_string_append_printf(text, "Peak RSS is about the same: %s, then %s.",
+                               BYTES(peak->before.value), BYTES(peak->after.value));
+        return;
+    }
+    g_string_append_printf(text, "Peak RSS %s by %s, from %s to %s.", by < 0 ? "fell" : "rose",
+                           BYTES(fabs(by)), BYTES(peak->before.value), BYTES(peak->after.value));
+    for (unsigned i = 0; i < diff->ledger->len; i++) {
+        const struct change *row = &g_array_index(diff->ledger, struct change, i);
+        if (change_difference(row).value / by > 0.5) {
+            g_string_append_printf(text, " Most of that is in the row \"%s\".", row->label);
+            break;
+        }
+    }
+}
+
+static void append_findings(GString *text, const struct diff *diff, bool gone)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < diff->findings->len; i++) {
+        const struct finding_change *change =
+            &g_array_index(diff->findings, struct finding_change, i);
+        if (!(gone ? change->after : change->before))
+            g_string_append_printf(text, "%s%s",
+                                   count++ ? ", "
+                                   : gone  ? " Gone: "
+                                           : " New: ",
+                                   change->id);
+    }
+    if (count)
+        g_string_append_c(text, '.');
+}
+
+struct diff *diff_new(const struct report *before, const struct report *after)
+{
+    struct diff *diff = g_new(struct diff, 1);
+    *diff = (struct diff){
+        .before = before,
+        .after = after,
+        .figures = g_array_new(false, false, sizeof(struct change)),
+        .ledger = g_array_new(false, false, sizeof(struct change)),
+        .callers = g_array_new(false, false, sizeof(struct change)),
+        .findings = g_array_new(false, false, sizeof(struct finding_change)),
+        .settings = g_ptr_array_new_with_free_func(g_free),
+    };
+    const struct analysis *sides[] = {before->analysis, after->analysis};
+    for (int side = 0; side < 2; side++) {
+        add_figures(diff->figures, sides[side], side);
+        add_ledger(diff->ledger, sides[side]->peak, side);
+        add_callers(diff, side);
+        add_settings(diff->settings, side ? '+' : '-', sides[side], sides[!side]);
+    }
+    g_array_sort(diff->callers, by_largest_change);
+    add_findings(diff);
+
+    GString *verdict = g_string_new(NULL);
+    append_rss(verdict, diff);
+    append_findings(verdict, diff, true);
+    append_findings(verdict, diff, false);
+    diff->verdict = g_string_free(verdict, false);
+    return diff;
+}
+
+void diff_free(struct diff *diff)
+{
+    g_free(diff->verdict);
+    g_array_unref(diff->figures);
+    g_array_unref(diff->ledger);
+    g_array_unref(diff->callers);
+    g_array_unref(diff->findings);
+    g_ptr_array_unref(diff->settings);
+    g_free(diff);
+}

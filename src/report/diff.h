@@ -1,0 +1,41 @@
+// What changed between two reports. It points into both, which must outlive it.
+#pragma once
+
+#include "report/report.h"
+
+struct change {
+    const char *name;  // for scripts, or a caller's label
+    const char *label; // for people
+    enum unit unit;
+    struct figure before, after;
+};
+
+struct finding_change {
+    const char *id;
+    const struct finding *before, *after; // either may be NULL
+};
+
+struct diff {
+    const struct report *before, *after;
+    char *verdict;
+    GArray *figures;  // of struct change
+    GArray *ledger;   // the same, for the rows at each one's peak
+    GArray *callers;  // the same, for bytes allocated at each one's peak; the largest change first
+    GArray *findings; // of struct finding_change
+    GPtrArray *settings; // of char *: the backend and variables that differ, as "-OLD" and "+NEW"
+};
+
+struct diff *diff_new(const struct report *before, const struct report *after);
+void diff_free(struct diff *diff);
+
+static inline struct figure change_difference(const struct change *change)
+{
+    return figure_difference(change->after, change->before);
+}
+
+// Whether the difference is larger than its error.
+static inline bool change_is_real(const struct change *change)
+{
+    struct figure difference = change_difference(change);
+    return fabs(difference.value) > difference.error;
+}

@@ -1,1 +1,0 @@
-full_trace_sources = files('decode.c', 'encode.c', 'events.c')
