@@ -7,8 +7,8 @@
 
 static const char *backend_name(const struct wire_backend *backend)
 {
-    if (backend->allocator < WIRE_OTHER_ALLOCATOR)
-        return wire_allocators[backend->allocator].name;
+    if (backend->allocator != WIRE_OTHER_ALLOCATOR)
+        return wire_allocator_info(backend->allocator)->name;
     const char *slash = strrchr(backend->path, '/');
     return slash ? slash + 1 : backend->path[0] ? backend->path : "unknown";
 }

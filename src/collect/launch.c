@@ -33,8 +33,8 @@ char *launch_find_shim(GError **error)
 
 static bool is_allocator(const char *file_name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(wire_allocators); i++) {
-        g_autofree char *prefix = g_strconcat("lib", wire_allocators[i].name, NULL);
+    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++) {
+        g_autofree char *prefix = g_strconcat("lib", info->name, NULL);
         if (g_str_has_prefix(file_name, prefix))
             return true;
     }
@@ -74,7 +74,7 @@ char **launch_environment(const char *shim, const struct backend_spec *backend)
         return environment;
     const char *name = backend->allocator == WIRE_OTHER_ALLOCATOR
                            ? backend->library
-                           : wire_allocators[backend->allocator].name;
+                           : wire_allocator_info(backend->allocator)->name;
     environment = set_or_unset(environment, "MALLTRACE_BACKEND", shim ? name : NULL);
     for (char **setting = backend->settings; *setting; setting++) {
         g_auto(GStrv) halves = g_strsplit(*setting, "=", 2);

@@ -56,7 +56,8 @@ bool check_other_libc(const struct diagnosis *diagnosis, struct remark *remark)
 
 static const char *own_allocator(const struct binary *program)
 {
-    return program->signed_allocator >= 0 ? wire_allocators[program->signed_allocator].name : NULL;
+    return program->signed_allocator >= 0 ? wire_allocator_info(program->signed_allocator)->name
+                                          : NULL;
 }
 
 bool check_own_malloc(const struct diagnosis *diagnosis, struct remark *remark)

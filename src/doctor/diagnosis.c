@@ -2,6 +2,7 @@
 
 #include "doctor/checks.h"
 #include "doctor/trace_directory.h"
+#include "wire/names.h"
 
 static const struct {
     bool (*run)(const struct diagnosis *diagnosis, struct remark *remark);

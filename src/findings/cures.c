@@ -6,7 +6,7 @@
 void cure_by_jemalloc(struct finding *finding, const struct analysis *analysis, struct figure bytes,
                       const char *why)
 {
-    const struct wire_allocator_info *jemalloc = &wire_allocators[WIRE_JEMALLOC];
+    const struct wire_allocator_info *jemalloc = wire_allocator_info(WIRE_JEMALLOC);
     enum wire_allocator allocator = analysis->trace->header.backend.allocator;
     if (allocator == WIRE_JEMALLOC)
         return;
@@ -20,7 +20,7 @@ void cure_by_jemalloc(struct finding *finding, const struct analysis *analysis, 
 
 void cure_by_purging_jemalloc(struct finding *finding, struct figure bytes, const char *why)
 {
-    const struct wire_allocator_info *jemalloc = &wire_allocators[WIRE_JEMALLOC];
+    const struct wire_allocator_info *jemalloc = wire_allocator_info(WIRE_JEMALLOC);
     g_autofree char *setting =
         g_strdup_printf("LD_PRELOAD=%s MALLOC_CONF=background_thread:true", jemalloc->libraries[0]);
     finding_cure(

@@ -77,9 +77,9 @@ static void read_symbols(struct binary *binary, Elf *elf, Elf_Data *data, const 
             continue;
         if (section->sh_type == SHT_DYNSYM && g_str_equal(name, "malloc"))
             binary->exports_malloc = true;
-        for (int allocator = 0; allocator < WIRE_OTHER_ALLOCATOR; allocator++)
-            if (is_signature(name, wire_allocators[allocator].signature))
-                binary->signed_allocator = MAX(binary->signed_allocator, allocator);
+        for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
+            if (is_signature(name, info->signature))
+                binary->signed_allocator = MAX(binary->signed_allocator, (int)info->id);
     }
 }
 
@@ -211,12 +211,11 @@ enum wire_allocator binary_allocator_named(const char *library)
     g_autofree char *file = g_path_get_basename(library);
     if (g_str_has_prefix(file, "libc.so.6") || g_str_has_prefix(file, "libc-2."))
         return WIRE_GLIBC;
-    enum wire_allocator allocator = WIRE_JEMALLOC;
-    while (allocator < WIRE_OTHER_ALLOCATOR &&
-           !(g_str_has_prefix(file, "lib") &&
-             g_str_has_prefix(file + strlen("lib"), wire_allocators[allocator].name)))
-        allocator++;
-    return allocator;
+    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
+        if (info->libraries[0] && g_str_has_prefix(file, "lib") &&
+            g_str_has_prefix(file + strlen("lib"), info->name))
+            return info->id;
+    return WIRE_OTHER_ALLOCATOR;
 }
 
 const char *binary_linked_allocator(const struct binary *binary)

@@ -2,9 +2,10 @@
 // machine, libraries and allocator, and the privileges that running it confers. Nothing is run.
 #pragma once
 
-#include "wire/format.h"
+#include "wire/allocators.h"
 
 #include <glib.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 enum binary_kind { BINARY_ELF, BINARY_SCRIPT, BINARY_UNKNOWN };

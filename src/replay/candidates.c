@@ -21,8 +21,7 @@ GPtrArray *candidates_new(void)
 char *candidates_add_installed(GPtrArray *backends, bool with_cures)
 {
     g_autoptr(GString) missing = g_string_new(NULL);
-    for (unsigned allocator = 0; allocator < WIRE_OTHER_ALLOCATOR; allocator++) {
-        const struct wire_allocator_info *info = &wire_allocators[allocator];
+    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++) {
         struct backend_spec *plain = backend_spec_parse(info->name, NULL);
         if (!plain) {
             g_string_append_printf(missing, "%s%s (package %s)", missing->len ? ", " : "",
@@ -30,7 +29,7 @@ char *candidates_add_installed(GPtrArray *backends, bool with_cures)
             continue;
         }
         g_ptr_array_add(backends, plain);
-        for (const char *const *cure = KNOWN[allocator].cures; with_cures && *cure; cure++) {
+        for (const char *const *cure = KNOWN[info->id].cures; with_cures && *cure; cure++) {
             g_autofree char *text = g_strconcat(info->name, ":", *cure, NULL);
             g_ptr_array_add(backends, backend_spec_parse(text, NULL));
         }
@@ -50,8 +49,8 @@ static bool is_setting_of(enum wire_allocator allocator, const char *entry)
 
 bool candidates_is_setting(const char *entry)
 {
-    for (unsigned allocator = 0; allocator < WIRE_OTHER_ALLOCATOR; allocator++)
-        if (is_setting_of(allocator, entry))
+    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
+        if (is_setting_of(info->id, entry))
             return true;
     return false;
 }
@@ -63,7 +62,7 @@ static char **recorded_settings(const struct trace *trace, enum wire_allocator a
     const char *all = trace->header.process.settings;
     const char *end = all + sizeof trace->header.process.settings;
     for (const char *entry = all; entry < end && *entry; entry += strlen(entry) + 1)
-        if (allocator < WIRE_OTHER_ALLOCATOR && is_setting_of(allocator, entry) &&
+        if (allocator != WIRE_OTHER_ALLOCATOR && is_setting_of(allocator, entry) &&
             g_regex_match_simple("^\\w+=[^/]+$", entry, G_REGEX_RAW, 0))
             g_ptr_array_add(settings, g_strdup(entry));
     g_ptr_array_add(settings, NULL);
@@ -85,8 +84,8 @@ static struct backend_spec *find_recorded_library(const struct wire_backend *rec
         if (spec->library[0] && is_same_file(spec->library, recorded->path))
             return backend_spec_parse(spec->name, error);
     }
-    if (recorded->allocator < WIRE_OTHER_ALLOCATOR)
-        return backend_spec_parse(wire_allocators[recorded->allocator].name, error);
+    if (recorded->allocator != WIRE_OTHER_ALLOCATOR)
+        return backend_spec_parse(wire_allocator_info(recorded->allocator)->name, error);
     if (g_regex_match_simple("^(/usr(/local)?)?/lib(64)?/([\\w-]+/)?lib[\\w+-]+\\.so[.\\d]*\\z",
                              recorded->path, G_REGEX_RAW, 0))
         return backend_spec_parse(recorded->path, error);

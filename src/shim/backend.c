@@ -16,11 +16,10 @@ const char *const entry_names[] = {ALL_EXPORTS(X)};
 
 enum wire_allocator backend_identify(const struct link_map *object)
 {
-    enum wire_allocator allocator = WIRE_GLIBC;
-    while (allocator < WIRE_OTHER_ALLOCATOR &&
-           !lookup_in(object, wire_allocators[allocator].signature).address)
-        allocator++;
-    return allocator;
+    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
+        if (lookup_in(object, info->signature).address)
+            return info->id;
+    return WIRE_OTHER_ALLOCATOR;
 }
 
 static void *own_symbol(const char *name)

@@ -28,8 +28,8 @@ const char *trace_state_name(enum trace_state state)
 const char *trace_backend_name(const struct wire_backend *backend)
 {
     const char *slash = strrchr(backend->path, '/');
-    if (backend->allocator < WIRE_OTHER_ALLOCATOR)
-        return wire_allocators[backend->allocator].name;
+    if (backend->allocator != WIRE_OTHER_ALLOCATOR)
+        return wire_allocator_info(backend->allocator)->name;
     return slash ? slash + 1 : backend->path;
 }
 
@@ -118,7 +118,8 @@ bool trace_check_header(struct wire_header *header, uint64_t available_bytes, co
     TERMINATE_LIST(header->process.settings);
     TERMINATE(header->backend.version);
     TERMINATE(header->backend.path);
-    header->backend.allocator = MIN(header->backend.allocator, WIRE_OTHER_ALLOCATOR);
+    if (!wire_allocator_info(header->backend.allocator))
+        header->backend.allocator = WIRE_OTHER_ALLOCATOR;
     return true;
 }
 

@@ -19,20 +19,20 @@ static const char SYSTEM_PATH[] =
     "/usr/local/lib:/usr/local/lib64:/usr/lib/" MULTIARCH ":/lib/" MULTIARCH ":/usr/lib64:/usr/lib";
 
 const struct wire_allocator_info wire_allocators[] = {
-    [WIRE_GLIBC] = {"glibc", "gnu_get_libc_version", {NULL}, "libc6"},
-    [WIRE_JEMALLOC] = {"jemalloc",
-                       "mallctl",
-                       {"libjemalloc.so.2", "libjemalloc.so.1"},
-                       "libjemalloc2"},
-    [WIRE_TCMALLOC] = {"tcmalloc",
-                       "tc_version",
-                       {"libtcmalloc_minimal.so.4", "libtcmalloc.so.4"},
-                       "libtcmalloc-minimal4"},
-    [WIRE_MIMALLOC] = {"mimalloc",
-                       "mi_version",
-                       {"libmimalloc.so.2", "libmimalloc.so.3"},
-                       "libmimalloc2.0"},
+#define X(id, name, number, signature, package, ...) \
+    {WIRE_##id, #name, signature, package, {__VA_ARGS__}},
+    WIRE_ALLOCATOR_TABLE(X)
+#undef X
+        {0},
 };
+
+const struct wire_allocator_info *wire_allocator_info(unsigned number)
+{
+    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
+        if (info->id == number)
+            return info;
+    return NULL;
+}
 
 static bool is_spelled(const char *text, const char *name)
 {
@@ -45,10 +45,10 @@ static bool is_spelled(const char *text, const char *name)
 
 enum wire_allocator wire_allocator_by_name(const char *name)
 {
-    enum wire_allocator allocator = WIRE_GLIBC;
-    while (allocator < WIRE_OTHER_ALLOCATOR && !is_spelled(name, wire_allocators[allocator].name))
-        allocator++;
-    return allocator;
+    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
+        if (is_spelled(name, info->name))
+            return info->id;
+    return WIRE_OTHER_ALLOCATOR;
 }
 
 // Why the loader would not preload this file, or NULL.
@@ -102,8 +102,8 @@ bool wire_locate_backend(const char *backend, const char *library_path, char *re
     result[0] = '\0';
     if (allocator == WIRE_GLIBC)
         return true;
-    if (allocator < WIRE_OTHER_ALLOCATOR) {
-        const struct wire_allocator_info *info = &wire_allocators[allocator];
+    if (allocator != WIRE_OTHER_ALLOCATOR) {
+        const struct wire_allocator_info *info = wire_allocator_info(allocator);
         for (const char *const *file = info->libraries; *file; file++)
             if (find_library(*file, library_path, result, room))
                 return true;
@@ -116,8 +116,9 @@ bool wire_locate_backend(const char *backend, const char *library_path, char *re
     if (strstr(backend, ".so"))
         return find_library(backend, library_path, result, room) ||
                check_path(backend, result, room);
-    snprintf(result, room,
-             "unknown backend '%s': use glibc, jemalloc, tcmalloc, mimalloc or a library's path",
-             backend);
+#define X(id, name, ...) ", " #name
+    snprintf(result, room, "unknown backend '%s': use %s or a library's path", backend,
+             &WIRE_ALLOCATOR_TABLE(X)[strlen(", ")]);
+#undef X
     return false;
 }

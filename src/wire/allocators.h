@@ -2,16 +2,38 @@
 // share this, so both accept the same names and give the same advice. Allocates nothing.
 #pragma once
 
-#include "wire/format.h"
+#include <stdbool.h>
+#include <stddef.h>
 
-struct wire_allocator_info {
-    const char *name;
-    const char *signature;    // a symbol that only this allocator defines
-    const char *libraries[3]; // file names, best first; none for glibc
-    const char *package;      // Debian's
+// An allocator is one row here, src/allocators/NAME.c and src/shim/backends/NAME.c. Its number is
+// stored in traces, so it never changes, and a new row takes the next one that was never used.
+//
+// X(id, name, number, a symbol that only it defines, Debian's package, its libraries, best first)
+#define WIRE_ALLOCATOR_TABLE(X)                                                                 \
+    X(GLIBC, glibc, 0, "gnu_get_libc_version", "libc6", NULL)                                   \
+    X(JEMALLOC, jemalloc, 1, "mallctl", "libjemalloc2", "libjemalloc.so.2", "libjemalloc.so.1") \
+    X(TCMALLOC, tcmalloc, 2, "tc_version", "libtcmalloc-minimal4", "libtcmalloc_minimal.so.4",  \
+      "libtcmalloc.so.4")                                                                       \
+    X(MIMALLOC, mimalloc, 3, "mi_version", "libmimalloc2.0", "libmimalloc.so.2", "libmimalloc.so.3")
+
+enum wire_allocator {
+    WIRE_OTHER_ALLOCATOR = 4, // known by its path alone
+#define X(id, name, number, ...) WIRE_##id = (number),
+    WIRE_ALLOCATOR_TABLE(X)
+#undef X
 };
 
-extern const struct wire_allocator_info wire_allocators[WIRE_OTHER_ALLOCATOR];
+struct wire_allocator_info {
+    enum wire_allocator id;
+    const char *name, *signature, *package;
+    const char *libraries[3]; // ends in NULL
+};
+
+// The rows, and after them one without a name.
+extern const struct wire_allocator_info wire_allocators[];
+
+// NULL for WIRE_OTHER_ALLOCATOR, and for a number from a later release.
+const struct wire_allocator_info *wire_allocator_info(unsigned number);
 
 // Ignores case and surrounding blanks. WIRE_OTHER_ALLOCATOR if it is no known name.
 enum wire_allocator wire_allocator_by_name(const char *name);

@@ -5,6 +5,7 @@
 // Whatever follows `file_bytes` was appended by a collector.
 #pragma once
 
+#include "wire/allocators.h"
 #include "wire/census.h"
 #include "wire/kernel.h"
 #include "wire/samples.h"
@@ -13,7 +14,6 @@
 #include "wire/timeline.h"
 
 #define WIRE_MAGIC "MALLTRC\n"
-#define WIRE_SUFFIX ".mtrace"
 enum { WIRE_VERSION = 1, WIRE_MAX_SECTIONS = 24 };
 
 // The shim aligns sections to the largest page size, so a layout is the same on every machine.
@@ -56,8 +56,6 @@ struct wire_section {
 // file description's write lock on the trace, which F_OFD_GETLK shows from any pid namespace.
 enum wire_state { WIRE_RUNNING = 1, WIRE_EXITED, WIRE_REPLACED };
 
-enum wire_huge_pages { WIRE_THP_UNKNOWN, WIRE_THP_NEVER, WIRE_THP_MADVISE, WIRE_THP_ALWAYS };
-
 struct wire_process {
     uint32_t pid, parent_pid, uid;
     uint32_t state;      // enum wire_state
@@ -75,14 +73,6 @@ struct wire_process {
     char settings[1024];  // the same, of NAME=value: the allocators' and the shim's variables
 };
 
-enum wire_allocator {
-    WIRE_GLIBC,
-    WIRE_JEMALLOC,
-    WIRE_TCMALLOC,
-    WIRE_MIMALLOC,
-    WIRE_OTHER_ALLOCATOR, // known by its path alone
-};
-
 struct wire_backend {
     uint32_t allocator;            // enum wire_allocator
     uint32_t block_overhead_bytes; // what each block takes besides its usable bytes
@@ -90,30 +80,6 @@ struct wire_backend {
     char path[256];
 };
 
-// Why something was not observed. X(id, name, what the reader should be told)
-#define WIRE_LIMIT_TABLE(X)                                                                     \
-    X(BYPASSED, bypassed, "the program has its own malloc, which the shim cannot wrap")         \
-    X(NO_USABLE_SIZE, no_usable_size,                                                           \
-      "the allocator has no malloc_usable_size, so the size of a freed block is unknown")       \
-    X(NO_REDIRECT, no_redirect,                                                                 \
-      "libc's code could not be patched, so the kernel calls made inside libc are not seen")    \
-    X(NO_STACKS, no_stacks, "the shim was built without libunwind")                             \
-    X(NO_PROC, no_proc, "the process could not read its status in /proc")                       \
-    X(NO_RESIDENCY, no_residency, "the process could not ask which of its pages are resident")  \
-    X(NO_CENSUS, no_census, "the page census was switched off, or ran out of room")             \
-    X(RANGES_LOST, ranges_lost, "some changes to the process's mappings were not recorded")     \
-    X(NO_SPACE, no_space, "the trace could not grow, so some tables stopped early")             \
-    X(SANDBOXED, sandboxed,                                                                     \
-      "the program installed a seccomp filter, and the shim made no system call after that")    \
-    X(BACKEND_DECLINED, backend_declined, "the allocator that was asked for could not be used") \
-    X(CHILD_UNTRACED, child_untraced, "a fork child could not create its own trace")
-
-enum wire_limit_id {
-#define X(id, name, text) WIRE_LIMIT_##id,
-    WIRE_LIMIT_TABLE(X)
-#undef X
-        WIRE_LIMITS
-};
 enum { WIRE_MAX_LIMITS = 24 };
 
 struct wire_limit {

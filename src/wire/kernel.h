@@ -2,35 +2,8 @@
 // Any thread updates them, atomically.
 #pragma once
 
+#include "wire/names.h"
 #include "wire/size_class.h"
-
-enum wire_kernel_call {
-    WIRE_MADVISE,
-    WIRE_MMAP, // and mmap64
-    WIRE_MUNMAP,
-    WIRE_MREMAP,
-    WIRE_MPROTECT,
-    WIRE_BRK, // and sbrk, when it reaches the kernel
-    WIRE_KERNEL_CALLS
-};
-
-// Who made a call. What libc does apart from malloc, such as mapping stacks, is the program's.
-enum wire_origin { WIRE_BY_PROGRAM, WIRE_BY_ALLOCATOR, WIRE_ORIGINS };
-
-// The entry point that the thread was in. An allocator's call outside all of them comes from a
-// background thread, from a thread's exit, or from the allocator's own API, such as mallocx.
-enum wire_inside {
-    WIRE_INSIDE_NOTHING,
-    WIRE_INSIDE_MALLOC, // or any other function or operator that allocates
-    WIRE_INSIDE_FREE,   // or delete
-    WIRE_INSIDE_REALLOC,
-    WIRE_INSIDE_TRIM,
-    WIRE_INSIDE_BACKGROUND, // outside all of them, on a thread that has never allocated or freed
-    WIRE_INSIDES
-};
-
-// Advice values from 0 to 30 have their own totals; all others share the last.
-enum { WIRE_ADVICES = 32 };
 
 // Failed calls count in all three. For brk, bytes are the distance that the break moved.
 struct wire_call_totals {
@@ -79,8 +52,6 @@ struct wire_kernel_totals {
     struct wire_stall longest_stall;
     uint64_t stalls, stall_ns; // frees that spent WIRE_STALL_NS or more in the kernel
 };
-
-enum { WIRE_STALL_NS = 1000000 };
 
 // The release series draws advised length against call number over the whole run. Every
 // MADV_DONTNEED and MADV_FREE call has a number. The section holds an even spread of them, in no

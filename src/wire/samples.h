@@ -5,6 +5,7 @@
 // blocks, or that times u * u to the variance of a sum of bytes.
 #pragma once
 
+#include "wire/frame.h"
 #include "wire/size_class.h"
 
 struct wire_estimate {
@@ -52,27 +53,6 @@ struct wire_site {
     uint64_t reserved[2];
 };
 _Static_assert(sizeof(struct wire_site) == 256, "the layout is part of the format");
-
-// A frame is a return address: a module's index in the top 16 bits, and below them the address
-// minus that module's load bias, which is the address in the ELF file. In WIRE_NO_MODULE, as for
-// generated code, the low bits are the address itself.
-typedef uint64_t wire_frame;
-enum { WIRE_NO_MODULE = 0xffff };
-
-static inline wire_frame wire_frame_make(unsigned module, uint64_t address)
-{
-    return (uint64_t)module << 48 | (address & (UINT64_MAX >> 16));
-}
-
-static inline unsigned wire_frame_module(wire_frame frame)
-{
-    return frame >> 48;
-}
-
-static inline uint64_t wire_frame_address(wire_frame frame)
-{
-    return frame & (UINT64_MAX >> 16);
-}
 
 // An ELF object that some frame lies in. Sealed. Loading the same file again reuses its record.
 struct wire_module {
