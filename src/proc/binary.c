@@ -1,9 +1,8 @@
 #include "proc/binary.h"
 
+#include "symbols/elf_file.h"
 #include "wire/allocators.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <gelf.h>
 #include <linux/capability.h>
 #include <sys/stat.h>
@@ -85,8 +84,7 @@ static void read_symbols(struct binary *binary, Elf *elf, Elf_Data *data, const 
 
 static void read_sections(struct binary *binary, Elf *elf)
 {
-    size_t names = 0;
-    elf_getshdrstrndx(elf, &names);
+    binary->has_go_runtime = elf_file_has_section(elf, ".go.buildinfo");
     GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
         if (!gelf_getshdr(section, &header))
@@ -95,8 +93,6 @@ static void read_sections(struct binary *binary, Elf *elf)
             read_library_names(binary, elf, elf_getdata(section, NULL), header.sh_link);
         else if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
             read_symbols(binary, elf, elf_getdata(section, NULL), &header);
-        else if (g_strcmp0(elf_strptr(elf, names, header.sh_name), ".go.buildinfo") == 0)
-            binary->has_go_runtime = true;
     }
 }
 
@@ -109,12 +105,12 @@ static bool is_whole(Elf *elf, const GElf_Ehdr *header, uint64_t file_bytes)
     return header->e_type == ET_EXEC || header->e_type == ET_DYN;
 }
 
-static void read_elf(struct binary *binary, int fd, uint64_t file_bytes)
+static void read_elf(struct binary *binary, int fd)
 {
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    struct stat status;
+    Elf *elf = elf_file_map(fd, &status);
     GElf_Ehdr header;
-    if (elf && gelf_getehdr(elf, &header) && is_whole(elf, &header, file_bytes)) {
+    if (elf && gelf_getehdr(elf, &header) && is_whole(elf, &header, (uint64_t)status.st_size)) {
         binary->kind = BINARY_ELF;
         binary->machine = header.e_machine;
         binary->bits = header.e_ident[EI_CLASS] == ELFCLASS64 ? 64 : 32;
@@ -154,24 +150,16 @@ static struct binary *read_binary(const char *path, int fd, const struct stat *s
     if (pread(fd, head, SCRIPT_LINE_BYTES, 0) > 2 && g_str_has_prefix(head, "#!"))
         read_script_line(binary, head + 2);
     else
-        read_elf(binary, fd, (uint64_t)status->st_size);
+        read_elf(binary, fd);
     return binary;
 }
 
 struct binary *binary_inspect(const char *path, GError **error)
 {
-    // A device is never opened, since opening one can have effects.
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s is not a regular file", path);
+    int fd = elf_file_open_regular(path, &status, error);
+    if (fd < 0)
         return NULL;
-    }
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) {
-        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno), "cannot read %s: %s", path,
-                    g_strerror(errno));
-        return NULL;
-    }
     struct binary *binary = read_binary(path, fd, &status);
     close(fd);
     return binary;

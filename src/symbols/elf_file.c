@@ -3,18 +3,26 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
-#include <glib.h>
 #include <string.h>
 #include <unistd.h>
 
-// The size rules out files such as /proc/kmsg, which are regular and still block or lose data.
-static bool may_be_elf(const struct stat *status)
+int elf_file_open_regular(const char *path, struct stat *status, GError **error)
 {
-    return S_ISREG(status->st_mode) && status->st_size >= (off_t)sizeof(Elf32_Ehdr);
+    // Merely opening a device can act on it, so look first. The flags cover a swap in between.
+    int fd = -1;
+    if (stat(path, status) == 0 && !S_ISREG(status->st_mode))
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "%s is not a regular file", path);
+    else if ((fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)) < 0)
+        trace_fail_errno(error, "cannot read %s", path);
+    return fd;
 }
 
-static Elf *map_elf(int fd)
+Elf *elf_file_map(int fd, struct stat *status)
 {
+    // The size rules out files such as /proc/kmsg, which are regular and still block or lose data.
+    if (fstat(fd, status) != 0 || !S_ISREG(status->st_mode) ||
+        status->st_size < (off_t)sizeof(Elf32_Ehdr))
+        return NULL;
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     if (elf && elf_kind(elf) == ELF_K_ELF && elf_cntl(elf, ELF_C_FDREAD) == 0)
@@ -26,15 +34,11 @@ static Elf *map_elf(int fd)
 Elf *elf_file_open(const char *path, struct stat *status)
 {
     struct stat unwanted;
-    if (!status)
-        status = &unwanted;
-    // Merely opening a device can act on it, so look first. The flags cover a swap in between.
-    if (stat(path, status) != 0 || !may_be_elf(status))
-        return NULL;
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    status = status ? status : &unwanted;
+    int fd = elf_file_open_regular(path, status, NULL);
     if (fd < 0)
         return NULL;
-    Elf *elf = fstat(fd, status) == 0 && may_be_elf(status) ? map_elf(fd) : NULL;
+    Elf *elf = elf_file_map(fd, status);
     close(fd);
     return elf;
 }

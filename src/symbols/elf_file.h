@@ -1,8 +1,9 @@
 // Opens ELF files whose paths cannot be trusted, and tells whether they are the ones wanted.
 #pragma once
 
+#include "trace/error.h"
+
 #include <libelf.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -14,6 +15,11 @@ struct build_id {
 // NULL for all but a regular file in ELF format. Never opens a FIFO or a device, and keeps no
 // descriptor. `status` may be NULL. Close with elf_end.
 Elf *elf_file_open(const char *path, struct stat *status);
+
+// The same in two steps, for a file that may be something else. The first returns -1 or a
+// descriptor.
+int elf_file_open_regular(const char *path, struct stat *status, GError **error);
+Elf *elf_file_map(int fd, struct stat *status);
 
 bool elf_file_has_build_id(Elf *elf, struct build_id id);
 
