@@ -2,7 +2,7 @@
 
 #include "output/text/terminal.h"
 #include "trace/staged.h"
-#include "wire/format.h"
+#include "wire/names.h"
 
 #include <stdlib.h>
 #include <string.h>

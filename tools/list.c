@@ -24,15 +24,15 @@ static const struct cli_syntax SYNTAX = {
 
 static void print_row(const struct located_trace *trace)
 {
-    gint64 seconds = (gint64)(trace->process.start_realtime_ns / 1000000000);
+    gint64 seconds = (gint64)(trace->start_realtime_ns / 1000000000);
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(seconds);
     g_autofree char *started = g_date_time_format(start, "%F %T");
-    terminal_print(stdout, STYLE_PLAIN, "%7u  ", trace->process.pid);
-    terminal_cell(stdout, STYLE_PLAIN, 16, trace->process.name);
+    terminal_print(stdout, STYLE_PLAIN, "%7u  ", trace->pid);
+    terminal_cell(stdout, STYLE_PLAIN, 16, trace->name);
     terminal_print(stdout, trace->state == TRACE_UNFINISHED ? STYLE_BAD : STYLE_PLAIN, "  %-10s",
                    trace_state_name(trace->state));
-    terminal_line(stdout, STYLE_PLAIN, "  %-8s  %s  %8s  %s", trace_backend_name(&trace->backend),
-                  started, BYTES(trace->status.st_blocks * 512), trace->path);
+    terminal_line(stdout, STYLE_PLAIN, "  %-8s  %s  %8s  %s", trace->backend, started,
+                  BYTES(trace->stored_bytes), trace->path);
 }
 
 static void print_table(const GPtrArray *traces)
@@ -50,14 +50,14 @@ static void print_json(const GPtrArray *traces)
         const struct located_trace *trace = traces->pdata[i];
         json_object *row = json_put_object(rows, NULL);
         json_put_text(row, "path", trace->path);
-        json_put_count(row, "pid", trace->process.pid);
-        json_put_text(row, "name", trace->process.name);
+        json_put_count(row, "pid", trace->pid);
+        json_put_text(row, "name", trace->name);
         json_put_text(row, "state", trace_state_name(trace->state));
-        json_put_text(row, "backend", trace_backend_name(&trace->backend));
-        json_put_count(row, "start_realtime_ns", trace->process.start_realtime_ns);
-        json_put_count(row, "stored_bytes", trace->status.st_blocks * 512);
-        json_put_bool(row, "full", trace->features & WIRE_FEATURE_FULL);
-        json_put_bool(row, "packed", trace->features & WIRE_FEATURE_PACKED);
+        json_put_text(row, "backend", trace->backend);
+        json_put_count(row, "start_realtime_ns", trace->start_realtime_ns);
+        json_put_count(row, "stored_bytes", trace->stored_bytes);
+        json_put_bool(row, "full", trace->full);
+        json_put_bool(row, "packed", trace->packed);
     }
     json_write(stdout, root);
 }

@@ -26,32 +26,30 @@ static const struct cli_syntax SYNTAX = {
     .most = 1,
 };
 
-static char *describe(uint64_t bytes, bool fixed)
+static char *describe(struct sampling sampling)
 {
-    if (bytes <= 1)
-        return g_strdup(bytes ? "every block" : "off");
-    return g_strdup_printf("every %s%s", BYTES(bytes), fixed ? "" : " (auto)");
+    if (sampling.bytes <= 1)
+        return g_strdup(sampling.bytes ? "every block" : "off");
+    return g_strdup_printf("every %s%s", BYTES(sampling.bytes), sampling.fixed ? "" : " (auto)");
 }
 
 int verb_tune(int argc, char **argv)
 {
     cli_parse(&SYNTAX, &argc, &argv);
-    uint64_t bytes = DEFAULT_SAMPLE_BYTES;
     if (!sample)
         return cli_usage_error("--sample is missing: say which interval to use");
-    bool fixed = g_ascii_strcasecmp(sample, "auto") != 0;
-    if (fixed && !wire_parse_bytes(sample, &bytes))
+    struct sampling wanted = {DEFAULT_SAMPLE_BYTES, g_ascii_strcasecmp(sample, "auto") != 0};
+    if (wanted.fixed && !wire_parse_bytes(sample, &wanted.bytes))
         return cli_usage_error("--sample '%s' is not a size such as 512K or 1M", sample);
 
     g_autoptr(GError) error = NULL;
     g_autoptr(TraceFile) file = target_open_running(argv[0], TRACE_WRITE, &error);
-    if (!file || !control_set_sampling(file, bytes, fixed, &error))
+    struct sampling_change change;
+    if (!file || !control_set_sampling(file, wanted, &change, &error))
         return cli_error(error);
-    const struct wire_control *before = &file->header.control;
-    g_autofree char *was = describe(before->sample_bytes, before->sample_is_fixed);
-    g_autofree char *now = describe(bytes, fixed);
-    cli_note("sampling in %s was %s, and is now %s", file->header.process.name, was, now);
-    if (bytes && file->header.limits[WIRE_LIMIT_NO_CENSUS].times)
+    g_autofree char *was = describe(change.before), *now = describe(wanted);
+    cli_note("sampling in %s was %s, and is now %s", change.process_name, was, now);
+    if (change.census_stays_off)
         cli_note("the page census stays off until the process is restarted");
     cli_next("report", argv[0]);
     return CLI_OK;

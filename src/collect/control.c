@@ -5,14 +5,20 @@
 #include <sys/mman.h>
 
 // Through a mapping, since a write may be copied byte by byte, and the shim would see it half done.
-bool control_set_sampling(const struct trace_file *file, uint64_t bytes, bool fixed, GError **error)
+bool control_set_sampling(const struct trace_file *file, struct sampling wanted,
+                          struct sampling_change *change, GError **error)
 {
     struct wire_header *header =
         mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
     if (header == MAP_FAILED)
         return trace_fail_errno(error, "cannot write %s", file->path);
-    store_relaxed(&header->control.sample_is_fixed, fixed);
-    store_release(&header->control.sample_bytes, bytes);
+    *change = (struct sampling_change){
+        .process_name = file->header.process.name,
+        .before = {header->control.sample_bytes, header->control.sample_is_fixed},
+        .census_stays_off = wanted.bytes && header->limits[WIRE_LIMIT_NO_CENSUS].times,
+    };
+    store_relaxed(&header->control.sample_is_fixed, wanted.fixed);
+    store_release(&header->control.sample_bytes, wanted.bytes);
     munmap(header, sizeof *header);
     return true;
 }

@@ -61,9 +61,12 @@ bool locate_check_directories(char **directories, GError **error)
     return true;
 }
 
-static void free_located(void *located)
+static void free_located(void *item)
 {
-    g_free(((struct located_trace *)located)->path);
+    struct located_trace *located = item;
+    g_free(located->path);
+    g_free(located->name);
+    g_free(located->backend);
     g_free(located);
 }
 
@@ -79,12 +82,13 @@ static void add_trace(GPtrArray *found, const char *path, GPtrArray *unreadable)
     struct located_trace located = {
         .path = g_strdup(path),
         .state = file->state,
-        .features = file->header.features,
-        .process = file->header.process,
-        .backend = file->header.backend,
-        .live_bytes = file->header.live_bytes,
-        .peak_live_bytes = file->header.peak_live_bytes,
-        .status = file->status,
+        .full = file->header.features & WIRE_FEATURE_FULL,
+        .packed = file->header.features & WIRE_FEATURE_PACKED,
+        .name = g_strdup(file->header.process.name),
+        .backend = g_strdup(trace_backend_name(&file->header.backend)),
+        .pid = file->header.process.pid,
+        .start_realtime_ns = file->header.process.start_realtime_ns,
+        .stored_bytes = (uint64_t)file->status.st_blocks * 512,
     };
     g_ptr_array_add(found, g_memdup2(&located, sizeof located));
 }
@@ -112,13 +116,13 @@ static void add_directory(GPtrArray *found, const char *directory, int depth, GP
 // the other one is up to date.
 static int worth(const struct located_trace *trace)
 {
-    return !(trace->features & WIRE_FEATURE_PACKED) == !(trace->features & WIRE_FEATURE_FULL);
+    return trace->packed == trace->full;
 }
 
 static int by_start(const void *left, const void *right)
 {
     const struct located_trace *a = *(void *const *)left, *b = *(void *const *)right;
-    uint64_t a_ns = a->process.start_realtime_ns, b_ns = b->process.start_realtime_ns;
+    uint64_t a_ns = a->start_realtime_ns, b_ns = b->start_realtime_ns;
     if (a_ns != b_ns)
         return a_ns > b_ns ? 1 : -1;
     return worth(a) != worth(b) ? worth(a) - worth(b) : strcmp(a->path, b->path);

@@ -20,11 +20,11 @@ bool locate_check_directories(char **directories, GError **error);
 struct located_trace {
     char *path;
     enum trace_state state;
-    uint32_t features;
-    struct wire_process process;
-    struct wire_backend backend;
-    int64_t live_bytes, peak_live_bytes;
-    struct stat status;
+    bool full, packed;
+    char *name, *backend;
+    uint32_t pid;
+    uint64_t start_realtime_ns;
+    uint64_t stored_bytes;
 };
 
 // The traces in these directories and in their run directories, oldest first. `unreadable`, if not

@@ -61,7 +61,7 @@ static char *mapped_trace(pid_t pid, pid_t own_pid, GError **error)
 // With LD_PRELOAD exported, the newest trace is always the reader's own.
 static bool is_of_this_tool(const struct located_trace *trace)
 {
-    return strcmp(trace->process.name, "malltrace") == 0;
+    return strcmp(trace->name, "malltrace") == 0;
 }
 
 // `pid` is 0 for any.
@@ -70,8 +70,8 @@ static char *newest_in(char **directories, pid_t pid, bool running_only)
     g_autoptr(GPtrArray) found = locate_all(directories, NULL);
     for (size_t i = found->len; i-- > 0;) {
         const struct located_trace *trace = found->pdata[i];
-        bool named = pid ? trace->process.pid == (uint32_t)pid : !is_of_this_tool(trace);
-        bool running = trace->state == TRACE_RUNNING && !(trace->features & WIRE_FEATURE_PACKED);
+        bool named = pid ? trace->pid == (uint32_t)pid : !is_of_this_tool(trace);
+        bool running = trace->state == TRACE_RUNNING && !trace->packed;
         if (named && (running || !running_only))
             return g_strdup(trace->path);
     }
