@@ -4,6 +4,7 @@
 
 #include "symbols/debug_info.h"
 #include "symbols/symbols.h"
+#include "wire/samples.h"
 
 struct binary;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/binary.h"
+#include "trace/trace.h"
 
 struct module {
     struct wire_module wire;

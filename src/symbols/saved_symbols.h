@@ -7,6 +7,7 @@
 #pragma once
 
 #include "symbols/symbols.h"
+#include "trace/trace.h"
 
 struct saved_symbols {
     GArray *symbols;       // struct symbol, by frame

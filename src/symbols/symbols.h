@@ -6,7 +6,12 @@
 // One thread at a time.
 #pragma once
 
-#include "trace/trace.h"
+#include "wire/frame.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct trace;
 
 // X(id, name, what the reader should be told)
 #define MODULE_STATE_TABLE(X)                                                           \

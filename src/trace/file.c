@@ -30,7 +30,7 @@ const char *trace_backend_name(const struct wire_backend *backend)
     const char *slash = strrchr(backend->path, '/');
     if (backend->allocator != WIRE_OTHER_ALLOCATOR)
         return wire_allocator_info(backend->allocator)->name;
-    return slash ? slash + 1 : backend->path;
+    return slash ? slash + 1 : backend->path[0] ? backend->path : "unknown";
 }
 
 size_t trace_record_bytes(enum wire_section_id section)

@@ -3,16 +3,12 @@
 #pragma once
 
 #include "trace/error.h"
+#include "trace/state.h"
 #include "wire/format.h"
 
 #include <sys/stat.h>
 
-enum trace_state { TRACE_RUNNING, TRACE_EXITED, TRACE_REPLACED, TRACE_UNFINISHED };
-
-// "running", "exited", "replaced" or "unfinished".
-const char *trace_state_name(enum trace_state state);
-
-// "glibc", "jemalloc" and so on, or the file name of any other allocator.
+// "glibc", "jemalloc" and so on, the file name of any other allocator, or "unknown".
 const char *trace_backend_name(const struct wire_backend *backend);
 
 typedef struct trace_file {
