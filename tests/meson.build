@@ -7,7 +7,8 @@
 #
 # The programs in programs/ are built on demand, by e2e/rig/programs.py.
 
-basics = [dependency('cmocka'), dependency('threads'), cc.find_library('m'), wire]
+checks = declare_dependency(compile_args: '-DSHIM_CHECKS_INVARIANTS')
+basics = [checks, dependency('cmocka'), dependency('threads'), cc.find_library('m'), wire]
 if not get_option('tool')
   layers = []
 endif
@@ -32,7 +33,7 @@ foreach file : listing.stdout().split()
     endif
   endforeach
 
-  test(name, executable(name, sources, dependencies: basics + needs + layers), timeout: 120)
+  test(name, executable(name, sources, dependencies: basics + needs + [layers]), timeout: 120)
   foreach sanitizer : sanitizers
     flags = ['-fsanitize=' + sanitizer, '-fno-sanitize-recover=all']
     variant = name + '_' + sanitizer.underscorify()
@@ -43,5 +44,9 @@ foreach file : listing.stdout().split()
     )
   endforeach
 endforeach
+
+# The shim again, with its invariants checked. e2e/rig/programs.py builds it on demand.
+checked_options = shim_options + {'dependencies': shim_options['dependencies'] + [checks]}
+shared_library('malltrace', shim_sources, kwargs: checked_options, build_by_default: false)
 
 subdir('fuzz')

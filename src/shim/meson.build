@@ -1,63 +1,20 @@
-shim_sources = files(
-  'account.c',
-  'aligned.c',
-  'arenas.c',
-  'backend.c',
-  'bare_fork.c',
-  'census.c',
-  'checkpoint.c',
-  'clock.c',
-  'ending.c',
-  'fork.c',
-  'full_path.c',
-  'housekeeping.c',
-  'identity.c',
-  'idle_range.c',
-  'kernel_calls.c',
-  'kernel_log.c',
-  'kernel_totals.c',
-  'launch.c',
-  'live_samples.c',
-  'lookup.c',
-  'malloc.c',
-  'marks.c',
-  'modules.c',
-  'operators.c',
-  'own_pages.c',
-  'poisson.c',
-  'ranges.c',
-  'realloc.c',
-  'redirect.c',
-  'relaunch.c',
-  'releases.c',
-  'sample_budget.c',
-  'sampler.c',
-  'sandbox.c',
-  'secrets.c',
-  'sections.c',
-  'settings.c',
-  'side_stack.c',
-  'sites.c',
-  'size_table.c',
-  'startup.c',
-  'stream.c',
-  'surveys.c',
-  'system.c',
-  'thread.c',
-  'ticks.c',
-  'timeline.c',
-  'trace_file.c',
-  'vitals.c',
+# The shim is every .c file in its rooms, so run `meson setup --reconfigure` after adding one.
+listing = run_command(
+  'sh',
+  '-c',
+  'ls */*.c | grep -Ev "/(no_unwind|unwind|unwind_rule).c"',
+  check: true,
 )
+shim_sources = files(listing.stdout().split())
 
 # libgcc_s comes first, so that C++ exceptions never find libunwind's _Unwind_RaiseException.
 shim_libraries = ['-lgcc_s']
 has_unwinder = cc.has_header('libunwind.h', required: get_option('stacks'))
 if has_unwinder
-  shim_sources += files('unwind.c', 'unwind_rule.c')
+  shim_sources += files('sample/unwind.c', 'sample/unwind_rule.c')
   shim_libraries += ['-lunwind-' + host_machine.cpu_family(), '-lunwind']
 else
-  shim_sources += files('no_unwind.c')
+  shim_sources += files('sample/no_unwind.c')
 endif
 
 shim_options = {

@@ -22,9 +22,9 @@ def matrix():
 
 
 @pytest.mark.parametrize(("host", "backend", "mode"), matrix())
-def test_host_ends_as_it_does_untraced(sandbox, host, backend, mode):
+def test_host_ends_as_it_does_untraced(checked, host, backend, mode):
     program = build(f"awkward/{host}")
-    traced = sandbox.run(program, backend=backend, env=SAMPLING[mode], status=None, timeout=60)
+    traced = checked.run(program, backend=backend, env=SAMPLING[mode], status=None, timeout=60)
     if traced.status != 0:
         assert backend == "mimalloc" or (backend != "glibc" and host in REPLACE_THE_ALLOCATOR), (
             traced
@@ -32,5 +32,5 @@ def test_host_ends_as_it_does_untraced(sandbox, host, backend, mode):
         with Sandbox() as fresh:
             untraced = fresh.run(program, backend=backend, traced=False, status=None)
         assert outcome(traced) == outcome(untraced)
-    first_trace = sandbox.traces_of(traced.pid)[0]
+    first_trace = checked.traces_of(traced.pid)[0]
     assert report(first_trace)["process"]["name"] == host

@@ -25,36 +25,36 @@ def test_counts_and_bytes_match_the_hosts_tally(sandbox, host, backend, mode):
 
 @pytest.mark.parametrize("fallback", FALLBACKS)
 @pytest.mark.parametrize("host", ["c_functions", "cxx_operators"])
-def test_counts_stay_exact_on_each_fallback(sandbox, host, backend, fallback):
+def test_counts_stay_exact_on_each_fallback(checked, host, backend, fallback):
     env = {"MALLTRACE_WITHOUT": fallback}
-    assert_exact(sandbox, build(f"counts/{host}"), [1], [100], backend=backend, env=env)
+    assert_exact(checked, build(f"counts/{host}"), [1], [100], backend=backend, env=env)
 
 
-def test_counts_stay_exact_without_sampling(sandbox, backend):
+def test_counts_stay_exact_without_sampling(checked, backend):
     env = {"MALLTRACE_SAMPLE": "0"}
-    assert_exact(sandbox, build("counts/c_functions"), [1], [100], backend=backend, env=env)
+    assert_exact(checked, build("counts/c_functions"), [1], [100], backend=backend, env=env)
 
 
 @pytest.mark.parametrize(("total", "at_once"), [(10_000, 1), (4096, 4096)])
-def test_counts_stay_exact_with_many_threads(sandbox, backend, total, at_once):
+def test_counts_stay_exact_with_many_threads(checked, backend, total, at_once):
     program = build("counts/threads")
-    short, long = (surplus(sandbox, program, total, at_once, n, backend=backend) for n in (1, 10))
+    short, long = (surplus(checked, program, total, at_once, n, backend=backend) for n in (1, 10))
     # The usable size of libc's own block for each thread depends on the hole that it lands in.
     for key in [("total", "allocations"), ("total", "frees"), ("total", "requested_bytes")]:
         assert long.get(key) == short.get(key)
 
 
-def test_threads_that_exit_hand_their_slots_on(sandbox):
-    trace = sandbox.record(build("counts/threads"), 600, 3, 1)
+def test_threads_that_exit_hand_their_slots_on(checked):
+    trace = checked.record(build("counts/threads"), 600, 3, 1)
     slots = dump(trace, "thread")
     assert len(slots) <= 5  # the shared one, main's, and three at once
     assert sum(slot["threads_served"] for slot in slots) >= 601
 
 
-def test_resized_blocks_leave_nothing_in_the_samples_or_the_census(sandbox, backend):
+def test_resized_blocks_leave_nothing_in_the_samples_or_the_census(checked, backend):
     def left_after(rounds):
         env = {"MALLTRACE_SAMPLE": "64K"}
-        trace = sandbox.record(build("counts/resizes"), rounds, backend=backend, env=env)
+        trace = checked.record(build("counts/resizes"), rounds, backend=backend, env=env)
         in_census = sum(sum(window["live_bytes"]) for window in dump(trace, "census_window"))
         return len(dump(trace, "sample")), in_census, report(trace)["totals"]["live_bytes"]
 

@@ -22,7 +22,7 @@ def symbols(*flags):
 def test_exports_are_those_of_the_table(sandbox):
     source = sandbox.cwd / "list.c"
     source.write_text(
-        '#include "shim/exports.h"\n#define X(id, symbol, ...) symbol\nLIST ALL_EXPORTS(X)\n'
+        '#include "shim/base/exports.h"\n#define X(id, symbol, ...) symbol\nLIST ALL_EXPORTS(X)\n'
     )
     table = run("gcc", "-E", "-P", f"-I{ROOT}/src", source).stdout.split("LIST")[-1].split()
     assert sorted(name for _, name, _ in symbols("--defined-only")) == sorted(table)

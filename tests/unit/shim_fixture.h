@@ -2,9 +2,9 @@
 // Such a test compiles in sections.c, clock.c, lookup.c and system.c.
 #pragma once
 
-#include "shim/sections.h"
-#include "shim/settings.h"
-#include "shim/system.h"
+#include "shim/base/sections.h"
+#include "shim/base/settings.h"
+#include "shim/base/system.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,11 +1,12 @@
-// sources: src/shim/census.c src/shim/releases.c src/shim/own_pages.c
-// sources: src/shim/sections.c src/shim/clock.c src/shim/lookup.c src/shim/system.c
+// sources: src/shim/pages/census.c src/shim/pages/census_windows.c src/shim/pages/releases.c
+// sources: src/shim/pages/own_pages.c src/shim/base/sections.c src/shim/base/clock.c
+// sources: src/shim/base/lookup.c src/shim/base/system.c
 #include "shim_fixture.h"
 
-#include "shim/backend.h"
-#include "shim/census.h"
-#include "shim/own_pages.h"
-#include "shim/releases.h"
+#include "shim/backends/backend.h"
+#include "shim/pages/census.h"
+#include "shim/pages/own_pages.h"
+#include "shim/pages/releases.h"
 
 #include <string.h>
 

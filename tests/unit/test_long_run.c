@@ -1,15 +1,16 @@
 // A month in a few seconds: the tables that grow with time stay within their sections.
-// sources: src/shim/timeline.c src/shim/live_samples.c src/shim/sample_budget.c src/shim/poisson.c
-// sources: src/shim/sites.c
-// sources: src/shim/sections.c src/shim/clock.c src/shim/lookup.c src/shim/system.c
+// sources: src/shim/measure/timeline.c src/shim/sample/live_samples.c
+// sources: src/shim/sample/sample_budget.c src/shim/sample/poisson.c src/shim/sample/sites.c
+// sources: src/shim/base/sections.c src/shim/base/clock.c src/shim/base/lookup.c
+// sources: src/shim/base/system.c
 #include "shim_fixture.h"
 
-#include "shim/live_samples.h"
-#include "shim/poisson.h"
-#include "shim/sample_budget.h"
-#include "shim/sites.h"
-#include "shim/timeline.h"
-#include "shim/unwind.h"
+#include "shim/measure/timeline.h"
+#include "shim/sample/live_samples.h"
+#include "shim/sample/poisson.h"
+#include "shim/sample/sample_budget.h"
+#include "shim/sample/sites.h"
+#include "shim/sample/unwind.h"
 
 #include <math.h>
 #include <stdlib.h>

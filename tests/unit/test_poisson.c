@@ -1,5 +1,5 @@
-// sources: src/shim/poisson.c
-#include "shim/poisson.h"
+// sources: src/shim/sample/poisson.c
+#include "shim/sample/poisson.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

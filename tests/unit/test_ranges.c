@@ -1,8 +1,8 @@
-// sources: src/shim/ranges.c
-// sources: src/shim/sections.c src/shim/clock.c src/shim/lookup.c src/shim/system.c
+// sources: src/shim/pages/ranges.c src/shim/base/sections.c src/shim/base/clock.c
+// sources: src/shim/base/lookup.c src/shim/base/system.c
 #include "shim_fixture.h"
 
-#include "shim/ranges.h"
+#include "shim/pages/ranges.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
-// sources: src/shim/secrets.c
-#include "shim/secrets.h"
+// sources: src/shim/base/secrets.c
+#include "shim/base/secrets.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

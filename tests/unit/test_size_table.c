@@ -1,6 +1,6 @@
-// sources: src/shim/size_table.c src/shim/system.c
-#include "shim/size_table.h"
-#include "shim/system.h"
+// sources: src/shim/count/size_table.c src/shim/base/system.c
+#include "shim/base/system.h"
+#include "shim/count/size_table.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

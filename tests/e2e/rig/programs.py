@@ -70,3 +70,13 @@ def build_library(name, *flags, toolchain=""):
     product = f"lib{source.stem}.so"
     steps = [(product, [*SHARED, *declared_flags(source), *flags])]
     return compile_once(source, product, steps, toolchain)
+
+
+@functools.cache
+def checked_shim():
+    """The build of the shim that traps when one of its invariants is broken."""
+    target = "tests/libmalltrace.so"
+    with (BUILD / "checked_shim.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        run("ninja", "-C", BUILD, target, timeout=900)
+    return BUILD / target

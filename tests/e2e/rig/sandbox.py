@@ -22,7 +22,8 @@ def open_directory(parent):
 class Sandbox:
     """A working directory and a trace directory. Closing it ends what was started in it."""
 
-    def __init__(self):
+    def __init__(self, shim=SHIM):
+        self.shim = shim
         self.cwd = open_directory(None)
         self.trace_dir = open_directory("/dev/shm")
         self._started = []
@@ -44,7 +45,7 @@ class Sandbox:
 
     def environment(self, backend="glibc", traced=True):
         """The variables that put a command on this backend, with or without the shim."""
-        preloads = [SHIM] if traced else []
+        preloads = [self.shim] if traced else []
         preloads += [] if backend == "glibc" else [LIBRARIES[backend]]
         return {
             "LD_PRELOAD": ":".join(map(str, preloads)) or None,

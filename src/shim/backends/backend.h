@@ -1,0 +1,41 @@
+// The backend: the next definition of each symbol that the shim exports, and what is known of the
+// allocator behind them. Filled in at start-up; any thread may read it afterwards.
+#pragma once
+
+#include "shim/backends/traits.h"
+#include "shim/base/exports.h"
+#include "shim/base/lookup.h"
+#include "wire/format.h"
+
+struct backend {
+    void *next[ENTRIES];     // NULL where nothing else defines the symbol
+    bool owns[ENTRIES];      // the allocator's own library defines it
+    void *anothers[ENTRIES]; // `next`, where it is not the allocator's
+    bool in_libc[ENTRIES];
+    size_t (*usable_size)(const void *block, const void *block_again); // or NULL
+    enum shortcut shortcut; // the traits', where it holds
+    struct backend_traits traits;
+    const struct link_map *object;
+    struct extent code, libc_code, shim_code;
+    struct extent allocator_code; // `code`, or the allocator's part of it
+    struct wire_backend description;
+};
+
+extern struct backend backend __attribute__((visibility("hidden")));
+extern const char *const entry_names[ENTRIES];
+
+// The next definition of an entry point, with the type of the function named.
+#define NEXT(id, function) ((__typeof__(function) *)backend.next[ENTRY_##id])
+
+static inline size_t backend_usable_bytes(const void *block)
+{
+    return backend.usable_size(block, block);
+}
+
+// Fills in `next`, calling no function of any library, since that might call the shim back.
+void backend_bind(void);
+
+// Does not start the allocator, which could not read its settings before libc has started.
+void backend_describe(void);
+
+enum wire_allocator backend_identify(const struct link_map *object);

@@ -1,0 +1,39 @@
+// jemalloc.
+#include "shim/backends/traits.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// mallctl would start jemalloc and allocate, so find "5.3.0-0-gHASH" among its constants.
+static void read_version(const struct link_map *library, char *version, size_t room)
+{
+    size_t count;
+    const Elf64_Phdr *segments = lookup_segments(library, &count);
+    for (size_t i = 0; i < count && !*version; i++) {
+        if (segments[i].p_type != PT_LOAD || segments[i].p_flags != PF_R)
+            continue;
+        const char *start = (const char *)(library->l_addr + segments[i].p_vaddr);
+        const char *end = memmem(start, segments[i].p_filesz, "-0-g", 4), *first = end;
+        while (first && first > start && first[-1] && strchr("0123456789.", first[-1]))
+            first--;
+        if (first != end)
+            snprintf(version, room, "%.*s", (int)(end - first), first);
+    }
+}
+
+static bool thread_cache_bytes(const struct link_map *library, uint64_t *bytes)
+{
+    int (*control)(const char *, void *, size_t *, void *, size_t) =
+        lookup_in(library, "mallctl").address;
+    uint64_t epoch = 1;
+    size_t size = sizeof *bytes;
+    // Arena 4096 stands for all of them.
+    return control("epoch", NULL, NULL, &epoch, sizeof epoch) == 0 &&
+           control("stats.arenas.4096.tcache_bytes", bytes, &size, NULL, 0) == 0;
+}
+
+const struct backend_traits jemalloc_traits = {
+    .shortcut = SHORTCUT_TABLE,
+    .read_version = read_version,
+    .thread_cache_bytes = thread_cache_bytes,
+};

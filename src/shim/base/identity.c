@@ -1,0 +1,105 @@
+#include "shim/base/identity.h"
+
+#include "shim/base/clock.h"
+#include "shim/base/lookup.h"
+#include "shim/base/secrets.h"
+#include "shim/base/system.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+
+struct wire_process identity;
+
+// Only these variables are recorded: the others may hold anything.
+static const char *const SETTING_PREFIXES[] = {
+    "MALLOC_",         "JE_MALLOC_", "TCMALLOC_",   "MIMALLOC_",
+    "GLIBC_TUNABLES=", "MALLTRACE_", "LD_PRELOAD=",
+};
+
+struct list {
+    char *end;
+    size_t room; // always leaves a byte for the empty string that ends the list
+};
+
+static void append(struct list *list, const char *text, size_t length, const char *suffix)
+{
+    if (list->room < 2)
+        return;
+    size_t wanted = snprintf(list->end, list->room, "%.*s%s", (int)length, text, suffix) + 1;
+    size_t used = wanted < list->room ? wanted : list->room;
+    list->end += used;
+    list->room -= used;
+}
+
+static void read_arguments(char **argv)
+{
+    struct list list = {identity.arguments, sizeof identity.arguments - 1};
+    for (size_t i = 0; argv[i]; i++) {
+        size_t length = strlen(argv[i]);
+        size_t shown = i ? secrets_public_length(argv[i - 1], argv[i]) : length;
+        append(&list, argv[i], shown, shown < length ? "***" : length ? "" : "''");
+    }
+}
+
+static void read_allocator_settings(char **envp)
+{
+    struct list list = {identity.settings, sizeof identity.settings - 1};
+    for (; *envp; envp++)
+        for (size_t i = 0; i < LENGTH_OF(SETTING_PREFIXES); i++)
+            if (strncmp(*envp, SETTING_PREFIXES[i], strlen(SETTING_PREFIXES[i])) == 0)
+                append(&list, *envp, strlen(*envp), "");
+}
+
+static enum wire_huge_pages read_huge_page_mode(void)
+{
+    char text[64] = "";
+    system_read_file("/sys/kernel/mm/transparent_hugepage/enabled", text, sizeof text - 1, 0);
+    return strstr(text, "[always]")    ? WIRE_THP_ALWAYS
+           : strstr(text, "[madvise]") ? WIRE_THP_MADVISE
+           : strstr(text, "[never]")   ? WIRE_THP_NEVER
+                                       : WIRE_THP_UNKNOWN;
+}
+
+void identity_read_name(const struct launch *launch)
+{
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    // With the loader run as a command, /proc/self/exe is the loader.
+    bool through_loader = getauxval(AT_BASE) == 0;
+    if (!started_as || through_loader)
+        started_as = launch->argv[0] ? launch->argv[0] : "";
+    if (through_loader || system_call(readlinkat, AT_FDCWD, "/proc/self/exe", identity.executable,
+                                      sizeof identity.executable - 1) <= 0)
+        snprintf(identity.executable, sizeof identity.executable, "%s", started_as);
+
+    bool nameless = !strncmp(started_as, "/proc/", 6) || !strncmp(started_as, "/dev/fd/", 8);
+    snprintf(identity.name, sizeof identity.name, "%.63s",
+             file_name_of(nameless ? identity.executable : started_as));
+}
+
+void identity_read_rest(const struct launch *launch)
+{
+    read_arguments(launch->argv);
+    read_allocator_settings(launch->envp);
+    identity.page_bytes = page_bytes;
+    identity.machine = ARCH_MACHINE;
+    identity.huge_pages = read_huge_page_mode();
+}
+
+void identity_describe(struct wire_process *process, bool forked)
+{
+    struct stat pid_namespace = {0};
+    system_call(newfstatat, AT_FDCWD, "/proc/self/ns/pid", &pid_namespace, 0);
+
+    *process = identity;
+    process->pid = system_call(getpid, 0);
+    process->parent_pid = system_call(getppid, 0);
+    process->uid = system_call(geteuid, 0);
+    process->state = WIRE_RUNNING;
+    process->forked = forked;
+    process->pid_namespace = pid_namespace.st_ino;
+    process->start_monotonic_ns = clock_restart();
+    process->start_boottime_ns = clock_absolute_ns(CLOCK_BOOTTIME);
+    process->start_realtime_ns = clock_absolute_ns(CLOCK_REALTIME);
+}

@@ -1,0 +1,15 @@
+// Who this process is, as the trace's header tells it. For start-up and for a fork child.
+#pragma once
+
+#include "shim/base/launch.h"
+#include "wire/format.h"
+
+// The parts that a fork child shares with its parent.
+extern struct wire_process identity;
+
+// Fills in the name and the executable, which is all that an untraced program needs.
+void identity_read_name(const struct launch *launch);
+void identity_read_rest(const struct launch *launch);
+
+// Completes the identity for a trace that starts now.
+void identity_describe(struct wire_process *process, bool forked);

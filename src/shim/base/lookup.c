@@ -1,0 +1,181 @@
+#include "shim/base/lookup.h"
+
+#include "shim/base/system.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+
+enum { HIDDEN_VERSION = 0x8000 };
+
+struct symbol_table {
+    const Elf64_Sym *symbols;
+    const char *strings;
+    const Elf64_Half *versions;
+};
+
+static const Elf64_Dyn *dynamic_entry(const struct link_map *object, Elf64_Sxword tag)
+{
+    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry;
+    return NULL;
+}
+
+// The loader relocates these entries, except in a read-only dynamic section such as the vDSO's.
+static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag)
+{
+    const Elf64_Dyn *entry = dynamic_entry(object, tag);
+    if (!entry)
+        return NULL;
+    Elf64_Addr address = entry->d_un.d_ptr;
+    return (const void *)(address < object->l_addr ? address + object->l_addr : address);
+}
+
+// Not strcmp: a sanitizer wraps that, and its wrapper may allocate before malloc is bound.
+static bool is_same_name(const char *one, const char *other)
+{
+    while (*one && *one == *other)
+        one++, other++;
+    return *one == *other;
+}
+
+static bool defines(const struct symbol_table *table, uint32_t index, const char *name)
+{
+    const Elf64_Sym *symbol = &table->symbols[index];
+    return symbol->st_shndx != SHN_UNDEF &&
+           !(table->versions && table->versions[index] & HIDDEN_VERSION) &&
+           is_same_name(table->strings + symbol->st_name, name);
+}
+
+static uint32_t search_gnu_hash(const struct symbol_table *table, const uint32_t *header,
+                                const char *name)
+{
+    uint32_t hash = 5381;
+    for (const char *c = name; *c; c++)
+        hash = hash * 33 + (unsigned char)*c;
+
+    uint32_t bucket_count = header[0], first = header[1], filter_words = header[2];
+    const uint32_t *buckets = header + 4 + 2 * (size_t)filter_words;
+    const uint32_t *chain = buckets + bucket_count;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    for (; index && index >= first; index++) {
+        if ((chain[index - first] | 1) == (hash | 1) && defines(table, index, name))
+            return index;
+        if (chain[index - first] & 1)
+            break;
+    }
+    return 0;
+}
+
+// For the rare object with only the old hash table, which at least gives the number of symbols.
+static uint32_t search_all(const struct symbol_table *table, const uint32_t *header,
+                           const char *name)
+{
+    for (uint32_t index = 1; header && index < header[1]; index++)
+        if (defines(table, index, name))
+            return index;
+    return 0;
+}
+
+struct symbol lookup_in(const struct link_map *object, const char *name)
+{
+    if (!object)
+        return (struct symbol){0};
+    struct symbol_table table = {dynamic_table(object, DT_SYMTAB), dynamic_table(object, DT_STRTAB),
+                                 dynamic_table(object, DT_VERSYM)};
+    if (!table.symbols || !table.strings)
+        return (struct symbol){0};
+    const uint32_t *gnu_hash = dynamic_table(object, DT_GNU_HASH);
+    uint32_t index = gnu_hash ? search_gnu_hash(&table, gnu_hash, name)
+                              : search_all(&table, dynamic_table(object, DT_HASH), name);
+    if (!index)
+        return (struct symbol){0};
+
+    const Elf64_Sym *symbol = &table.symbols[index];
+    void *address = (void *)(object->l_addr + symbol->st_value);
+    if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+        return (struct symbol){((void *(*)(unsigned long))address)(0), 0, object};
+    return (struct symbol){address, symbol->st_size, object};
+}
+
+struct symbol lookup_from(const struct link_map *object, const char *name)
+{
+    struct symbol symbol = {0};
+    for (; object && !symbol.address; object = object->l_next)
+        symbol = lookup_in(object, name);
+    return symbol;
+}
+
+const struct link_map *lookup_program(void)
+{
+    return _r_debug.r_map;
+}
+
+// A program that refers to _r_debug has a copy of it that the loader does not update.
+const struct r_debug *lookup_loader_state(void)
+{
+    const Elf64_Dyn *entry = dynamic_entry(lookup_program(), DT_DEBUG);
+    return entry && entry->d_un.d_ptr ? (const struct r_debug *)entry->d_un.d_ptr : &_r_debug;
+}
+
+const struct link_map *lookup_shim(void)
+{
+    const struct link_map *object = lookup_program();
+    while (object && object->l_ld != _DYNAMIC)
+        object = object->l_next;
+    return object;
+}
+
+const struct link_map *lookup_libc(void)
+{
+    return lookup_from(lookup_program(), "gnu_get_libc_version").object;
+}
+
+static bool needs(const struct link_map *object, const char *name)
+{
+    const char *strings = dynamic_table(object, DT_STRTAB);
+    for (const Elf64_Dyn *entry = object->l_ld; strings && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED &&
+            strcmp(file_name_of(strings + entry->d_un.d_val), name) == 0)
+            return true;
+    return false;
+}
+
+bool lookup_is_linked(const struct link_map *library)
+{
+    const Elf64_Dyn *soname = dynamic_entry(library, DT_SONAME);
+    const char *strings = dynamic_table(library, DT_STRTAB);
+    const char *name = soname ? strings + soname->d_un.d_val : file_name_of(library->l_name);
+    for (const struct link_map *object = lookup_program(); object; object = object->l_next)
+        if (needs(object, name))
+            return true;
+    return false;
+}
+
+// A library's ELF header is at its load bias, unless it was linked for a fixed address.
+const Elf64_Phdr *lookup_segments(const struct link_map *object, size_t *count)
+{
+    if (object == lookup_program()) {
+        *count = getauxval(AT_PHNUM);
+        return (const Elf64_Phdr *)getauxval(AT_PHDR);
+    }
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)object->l_addr;
+    bool is_header =
+        header && system_can_read(object->l_addr) && memcmp(header->e_ident, ELFMAG, SELFMAG) == 0;
+    *count = is_header ? header->e_phnum : 0;
+    return is_header ? (const Elf64_Phdr *)(object->l_addr + header->e_phoff) : NULL;
+}
+
+struct extent lookup_extent(const struct link_map *object, unsigned flags)
+{
+    struct extent extent = {0};
+    size_t count = 0;
+    const Elf64_Phdr *segments = object ? lookup_segments(object, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type != PT_LOAD || (segments[i].p_flags & flags) != flags)
+            continue;
+        uintptr_t start = object->l_addr + segments[i].p_vaddr;
+        extent = (struct extent){extent.end ? extent.start : start, start + segments[i].p_memsz};
+    }
+    return extent;
+}

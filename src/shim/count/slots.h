@@ -1,0 +1,14 @@
+// Gives each thread a slot in the trace, and hands it on when the thread ends. Each thread calls
+// these for itself, after start-up.
+//
+//      slot->owner = self.tid, for as long as a thread has a slot of its own
+#pragma once
+
+// Takes the pthread key whose destructor hands slots on.
+void slots_start(void);
+
+// Gives this thread a slot, or the state STATE_OFF.
+void slots_attach_thread(void);
+
+// For the one thread of a fork child: forgets every slot, and attaches again.
+void slots_after_fork(void);

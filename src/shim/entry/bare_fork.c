@@ -1,0 +1,64 @@
+#include "shim/entry/bare_fork.h"
+
+#include "shim/backends/backend.h"
+#include "shim/base/system.h"
+#include "shim/base/tracing.h"
+#include "shim/count/size_table.h"
+#include "shim/process/startup.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+struct child {
+    int (*function)(void *);
+    void *argument;
+};
+
+static long leave_trace_if_child(long pid)
+{
+    if (pid == 0 && is_tracing()) {
+        *tracing = false;
+        system_discard(&size_table, sizeof size_table);
+    }
+    return pid;
+}
+
+long bare_fork_numbered(long flags, long third, long fourth, long fifth)
+{
+    return leave_trace_if_child(
+        NEXT(SYSCALL, syscall)(SYS_clone, flags, NULL, third, fourth, fifth));
+}
+
+// libc has this one from 2.34.
+EXPORT pid_t _Fork(void)
+{
+    startup_if_needed();
+    if (!backend.next[ENTRY_BARE_FORK])
+        return (pid_t)bare_fork_numbered(SIGCHLD, 0, 0, 0);
+    return (pid_t)leave_trace_if_child(NEXT(BARE_FORK, _Fork)());
+}
+
+static int start_child(void *context)
+{
+    const struct child *child = context;
+    leave_trace_if_child(0);
+    return child->function(child->argument);
+}
+
+// libc's own reads all three optional arguments too.
+EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...)
+{
+    va_list rest;
+    va_start(rest, argument);
+    void *parent_tid = va_arg(rest, void *), *tls = va_arg(rest, void *),
+         *child_tid = va_arg(rest, void *);
+    va_end(rest);
+
+    startup_if_needed();
+    struct child child = {function, argument};
+    bool is_fork = function && !(flags & CLONE_VM);
+    return NEXT(CLONE, clone)(is_fork ? start_child : function, stack, flags,
+                              is_fork ? &child : argument, parent_tid, tls, child_tid);
+}

@@ -1,0 +1,12 @@
+// Keeps the page census of wire/census.h. Any thread may count a block.
+#pragma once
+
+#include "shim/pages/census_windows.h"
+
+// `sign` is +1 for an allocation and -1 for a free.
+void census_count(uintptr_t address, uint64_t usable_bytes, int sign);
+
+uint64_t census_window(uint64_t number);
+
+// In a fork child, after its leaves were copied.
+void census_reindex(void);

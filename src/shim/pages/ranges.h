@@ -1,0 +1,29 @@
+// Keeps the map of anonymous memory in wire/census.h. Any thread may call these, also in a signal
+// handler or under the allocator's locks: a change that finds the map busy joins a queue, which
+// the next thread to get in works off. Tell of an unmap before the call and of a map after it.
+//
+//      ranges[i].start < ranges[i].end <= ranges[i + 1].start
+//      ranges_version is odd only within one change, by the thread that holds the map
+#pragma once
+
+#include "wire/census.h"
+
+#include <stdbool.h>
+
+void ranges_map(uint64_t start, uint64_t end, enum wire_owner owner, bool accessible,
+                unsigned arena);
+void ranges_unmap(uint64_t start, uint64_t end);
+
+// These change the ranges that exist between start and end.
+void ranges_protect(uint64_t start, uint64_t end, bool accessible);
+void ranges_label(uint64_t start, uint64_t end, unsigned arena);
+
+// Between these two the map is up to date and still. The first fails if it stays busy.
+bool ranges_hold(unsigned yields);
+void ranges_release(void);
+
+// The first range that ends above an address. Only while the map is held.
+bool ranges_next(uint64_t address, struct wire_range *range);
+
+// In a fork child: drops the lock, and whatever the vanished threads were queueing.
+void ranges_after_fork(void);

@@ -1,0 +1,23 @@
+#include "shim/process/header.h"
+
+#include "shim/backends/backend.h"
+#include "shim/base/identity.h"
+#include "shim/base/sections.h"
+#include "shim/base/settings.h"
+#include "shim/base/tracing.h"
+
+#include <string.h>
+
+void header_publish(bool forked)
+{
+    struct wire_header *header = trace.header;
+    identity_describe(&header->process, forked);
+    header->backend = backend.description;
+    header->features = settings.full ? WIRE_FEATURE_FULL : 0;
+    trace.slots[WIRE_SHARED_SLOT].arena = WIRE_NO_ARENA;
+
+    uint64_t magic;
+    memcpy(&magic, WIRE_MAGIC, sizeof magic);
+    store_release((wire_word *)header->magic, magic);
+    *tracing = true;
+}

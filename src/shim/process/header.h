@@ -1,0 +1,7 @@
+// Gives a new, mapped trace its header, which makes it readable, and begins tracing. For start-up
+// and for a fork child.
+#pragma once
+
+#include <stdbool.h>
+
+void header_publish(bool forked);
