@@ -125,7 +125,7 @@ static void add_thread_caches(struct wire_survey *survey, const struct trace *ta
 static struct trace *read_tables(struct observer *observer)
 {
     // Sites and arenas are there because the indices into them are checked.
-    const unsigned sections = TRACE_SECTION_BIT(WIRE_RANGES) | TRACE_SECTION_BIT(WIRE_CENSUS) |
+    const uint64_t sections = TRACE_SECTION_BIT(WIRE_RANGES) | TRACE_SECTION_BIT(WIRE_CENSUS) |
                               TRACE_SECTION_BIT(WIRE_SAMPLES) | TRACE_SECTION_BIT(WIRE_SITES) |
                               TRACE_SECTION_BIT(WIRE_ARENAS) | TRACE_SECTION_BIT(WIRE_TICKS) |
                               TRACE_SECTION_BIT(WIRE_SURVEYS);

@@ -1,17 +1,19 @@
 #include "collect/series.h"
 
+#include "trace/layout.h"
+
 #include <string.h>
 
 // The newest stretch is kept this many times more densely than the oldest.
 static const double RECENT_DENSITY = 8;
 
 struct shape {
-    size_t record_bytes, tick_offset, capacity;
+    enum wire_section_id section; // that has records of this kind
+    size_t tick_offset, capacity;
 };
 
-static const struct shape TICKS = {sizeof(struct wire_tick), 0, 512};
-static const struct shape SURVEYS = {sizeof(struct wire_survey), offsetof(struct wire_survey, tick),
-                                     128};
+static const struct shape TICKS = {WIRE_TICKS, 0, 512};
+static const struct shape SURVEYS = {WIRE_SURVEYS, offsetof(struct wire_survey, tick), 128};
 
 // A place that is unused has a time of 0.
 struct entry {
@@ -22,10 +24,12 @@ struct entry {
 struct series {
     const struct trace_file *file;
     const struct shape *shape;
+    struct trace_layout layout;
     uint64_t offset;
     struct entry entries[]; // one for each place, in time order
 };
 
+// Reads only fields that have the same place in every layout.
 static struct entry entry_of(const struct series *series, const void *record, size_t place)
 {
     const struct wire_tick *tick =
@@ -60,20 +64,21 @@ struct series *series_open(const struct trace_file *file, enum trace_chunk_type 
                            GError **error)
 {
     const struct shape *shape = type == TRACE_CHUNK_TICKS ? &TICKS : &SURVEYS;
+    struct trace_layout layout = trace_layout_of(&file->header);
+    size_t bytes = layout.record_bytes[shape->section];
     struct trace_file now = *file;
     struct trace_chunk table = {0};
-    if (!find_table(&now, type, shape->capacity * shape->record_bytes, &table, error))
+    if (!find_table(&now, type, shape->capacity * bytes, &table, error))
         return NULL;
     g_autoptr(GBytes) records = trace_load_chunk(file, &table, error);
     if (!records)
         return NULL;
     struct series *series = g_malloc(sizeof *series + shape->capacity * sizeof(struct entry));
-    *series = (struct series){file, shape, table.offset};
+    *series = (struct series){file, shape, layout, table.offset};
     const char *record = g_bytes_get_data(records, NULL);
-    for (size_t place = 0; place < shape->capacity; place++, record += shape->record_bytes)
-        series->entries[place] = wire_is_sealed(record, shape->record_bytes)
-                                     ? entry_of(series, record, place)
-                                     : (struct entry){.place = place};
+    for (size_t place = 0; place < shape->capacity; place++, record += bytes)
+        series->entries[place] = wire_is_sealed(record, bytes) ? entry_of(series, record, place)
+                                                               : (struct entry){.place = place};
     qsort(series->entries, shape->capacity, sizeof(struct entry), by_time);
     return series;
 }
@@ -103,12 +108,13 @@ static size_t least_missed(const struct series *series, uint64_t now_ns)
 
 bool series_add(struct series *series, const void *record, GError **error)
 {
-    size_t bytes = series->shape->record_bytes, last = series->shape->capacity - 1;
+    size_t bytes = series->layout.record_bytes[series->shape->section];
+    size_t last = series->shape->capacity - 1;
     struct entry *entries = series->entries, entry = entry_of(series, record, 0);
     size_t leaving = entries[0].time_ns ? least_missed(series, entry.time_ns) : 0;
     entry.place = entries[leaving].place;
-    g_autofree wire_word *sealed = g_memdup2(record, bytes);
-    sealed[0] = wire_checksum(sealed, bytes);
+    g_autofree void *sealed = g_malloc(bytes);
+    trace_store_record(&series->layout, series->shape->section, record, sealed);
     if (!trace_file_write(series->file, sealed, bytes, series->offset + entry.place * bytes, error))
         return false;
     memmove(&entries[leaving], &entries[leaving + 1], (last - leaving) * sizeof entry);

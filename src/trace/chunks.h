@@ -25,7 +25,7 @@ enum trace_chunk_type {
 
 // A payload that would expand by more than TRACE_CHUNK_MAX_RATIO is padded, so the time that it
 // takes to read a file is bounded by its length.
-enum { TRACE_CHUNK_MAX_BYTES = 80 << 20, TRACE_CHUNK_MAX_RATIO = 1024 };
+enum { TRACE_CHUNK_MAX_BYTES = 128 << 20, TRACE_CHUNK_MAX_RATIO = 1024 };
 
 enum trace_chunk_encoding {
     TRACE_CHUNK_ZSTD = 1,

@@ -1,23 +1,14 @@
 #include "trace/file.h"
 
+#include "trace/header.h"
 #include "wire/allocators.h"
 #include "wire/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-
-static const struct {
-    size_t record_bytes;
-    uint32_t capacity;
-} SECTIONS[] = {
-#define X(id, name, type, capacity) {sizeof(type), capacity},
-    WIRE_SECTION_TABLE(X)
-#undef X
-};
 
 const char *trace_state_name(enum trace_state state)
 {
@@ -31,12 +22,6 @@ const char *trace_backend_name(const struct wire_backend *backend)
     if (backend->allocator != WIRE_OTHER_ALLOCATOR)
         return wire_allocator_info(backend->allocator)->name;
     return slash ? slash + 1 : backend->path[0] ? backend->path : "unknown";
-}
-
-size_t trace_record_bytes(enum wire_section_id section)
-{
-    return section == WIRE_STREAMS ? offsetof(struct wire_stream, reserved0)
-                                   : SECTIONS[section].record_bytes;
 }
 
 uint64_t trace_clock_ns(void)
@@ -73,56 +58,6 @@ bool trace_file_write(const struct trace_file *file, const void *from, size_t by
     return true;
 }
 
-// No count may pass the format's capacity, which is what bounds a reader's memory and time.
-static bool section_fits(const struct wire_header *header, enum wire_section_id id)
-{
-    const struct wire_section *section = &header->sections[id];
-    if (section->count == 0)
-        return true;
-    bool known_size = section->record_bytes == SECTIONS[id].record_bytes ||
-                      section->record_bytes == trace_record_bytes(id);
-    return known_size && section->count <= MIN(section->capacity, SECTIONS[id].capacity) &&
-           section->offset <= header->file_bytes &&
-           (uint64_t)section->count * section->record_bytes <= header->file_bytes - section->offset;
-}
-
-#define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
-#define TERMINATE_LIST(text) ((text)[sizeof(text) - 2] = TERMINATE(text))
-
-bool trace_check_header(struct wire_header *header, uint64_t available_bytes, const char *path,
-                        GError **error)
-{
-    if (memcmp(header->magic, WIRE_MAGIC, MIN(available_bytes, sizeof header->magic)) != 0)
-        return trace_fail(error, TRACE_ERROR_NOT_A_TRACE, "%s is not a malltrace trace", path);
-    if (header->version > WIRE_VERSION)
-        return trace_fail(error, TRACE_ERROR_NEWER,
-                          "%s has format version %" PRIu32
-                          ", and this malltrace reads up to version %d: use a newer malltrace",
-                          path, header->version, WIRE_VERSION);
-    uint64_t least_bytes = MAX(header->file_bytes, sizeof *header);
-    if (available_bytes < least_bytes)
-        return trace_fail(error, TRACE_ERROR_CUT_SHORT,
-                          "%s is cut short: it has %" PRIu64 " bytes of at least %" PRIu64, path,
-                          available_bytes, least_bytes);
-    if (header->version == 0 || header->header_bytes < sizeof *header ||
-        header->header_bytes > header->file_bytes || header->section_count < WIRE_SECTIONS)
-        return trace_fail(error, TRACE_ERROR_DAMAGED, "%s is damaged: its header is wrong", path);
-    for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++)
-        if (!section_fits(header, id))
-            return trace_fail(error, TRACE_ERROR_DAMAGED,
-                              "%s is damaged: its %s section does not fit", path,
-                              wire_section_name(id));
-    TERMINATE(header->process.name);
-    TERMINATE(header->process.executable);
-    TERMINATE_LIST(header->process.arguments);
-    TERMINATE_LIST(header->process.settings);
-    TERMINATE(header->backend.version);
-    TERMINATE(header->backend.path);
-    if (!wire_allocator_info(header->backend.allocator))
-        header->backend.allocator = WIRE_OTHER_ALLOCATOR;
-    return true;
-}
-
 bool trace_file_is_held(const struct trace_file *file)
 {
     struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_len = 1};
@@ -156,15 +91,15 @@ bool trace_file_refresh(struct trace_file *file, GError **error)
     if (bytes == 0)
         return trace_fail(error, TRACE_ERROR_NOT_A_TRACE, "%s is empty, so it is not a trace",
                           file->path);
-    struct wire_header header = {0};
-    if (!trace_file_read(file, &header, MIN(bytes, sizeof header), 0, error))
+    struct wire_header stored = {0}, header;
+    if (!trace_file_read(file, &stored, MIN(bytes, sizeof stored), 0, error))
         return false;
-    if (is_blank(&header) && g_str_has_suffix(file->path, WIRE_SUFFIX))
+    if (is_blank(&stored) && g_str_has_suffix(file->path, WIRE_SUFFIX))
         return trace_fail(error, TRACE_ERROR_NOT_A_TRACE,
                           "%s is not a trace: it has no header, as when a process is killed "
                           "while it starts",
                           file->path);
-    if (!trace_check_header(&header, bytes, file->path, error))
+    if (!trace_read_header(&header, &stored, bytes, file->path, error))
         return false;
     file->header = header;
     file->state = trace_state_of(&header, held);

@@ -16,7 +16,7 @@ typedef struct trace_file {
     int fd;
     // As of the opening, or of the latest trace_file_refresh.
     struct stat status;
-    struct wire_header header; // its strings are terminated, and its sections lie in the file
+    struct wire_header header; // as trace/header.h leaves it; its sections are the file's own
     enum trace_state state;
 } TraceFile;
 
@@ -40,13 +40,6 @@ bool trace_file_read(const struct trace_file *file, void *to, size_t bytes, uint
                      GError **error);
 bool trace_file_write(const struct trace_file *file, const void *from, size_t bytes,
                       uint64_t offset, GError **error);
-
-// Checks a header that stands at the start of `available_bytes`, and terminates its strings.
-bool trace_check_header(struct wire_header *header, uint64_t available_bytes, const char *path,
-                        GError **error);
-
-// What a reader needs of each record of a section. Of a stream, that is its two counters.
-size_t trace_record_bytes(enum wire_section_id section);
 
 // The clock of wire_process.start_monotonic_ns.
 uint64_t trace_clock_ns(void);

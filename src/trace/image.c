@@ -1,10 +1,12 @@
 #include "trace/image.h"
 
+#include "trace/header.h"
+
 #include <string.h>
 
-enum { RANGE_ATTEMPTS = 50, RANGE_RETRY_US = 200 };
+enum { RANGE_ATTEMPTS = 50, RANGE_RETRY_US = 200, BATCH_BYTES = 256 * 1024 };
 
-static size_t lay_out(struct wire_header *header, unsigned sections)
+static size_t lay_out(struct wire_header *header, uint64_t sections)
 {
     size_t bytes = sizeof *header;
     for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++) {
@@ -16,22 +18,53 @@ static size_t lay_out(struct wire_header *header, unsigned sections)
         bytes += (size_t)section->count * section->record_bytes;
     }
     header->header_bytes = sizeof *header;
-    header->section_count = WIRE_SECTIONS;
     header->file_bytes = bytes;
     return bytes;
+}
+
+// Has room for the records that the header counts in these sections.
+static struct trace_image *image_new(const struct wire_header *header, uint64_t sections)
+{
+    struct trace_image *image = g_new(struct trace_image, 1);
+    image->header = *header;
+    image->stored = trace_layout_of(header);
+    size_t bytes = lay_out(&image->header, sections);
+    image->bytes = g_bytes_new_take(memcpy(g_malloc(bytes), &image->header, sizeof *header), bytes);
+    return image;
+}
+
+static char *place_of(struct trace_image *image, enum wire_section_id id)
+{
+    return (char *)trace_image_records(image, id);
+}
+
+// Only the start of each: the rest may be a hole of half a megabyte.
+static bool copy_streams(const struct trace_file *file, char *to, size_t count, GError **error)
+{
+    const struct wire_section *from = &file->header.sections[WIRE_STREAMS];
+    size_t record_bytes = trace_record_bytes(WIRE_STREAMS);
+    for (size_t i = 0; i < count; i++)
+        if (!trace_file_read(file, to + i * record_bytes, record_bytes,
+                             from->offset + i * from->record_bytes, error))
+            return false;
+    return true;
 }
 
 static bool copy_section(const struct trace_file *file, enum wire_section_id id, char *to,
                          size_t count, GError **error)
 {
+    if (id == WIRE_STREAMS)
+        return copy_streams(file, to, count, error);
     const struct wire_section *from = &file->header.sections[id];
-    size_t record_bytes = trace_record_bytes(id);
-    if (from->record_bytes == record_bytes)
-        return trace_file_read(file, to, count * record_bytes, from->offset, error);
-    for (size_t i = 0; i < count; i++)
-        if (!trace_file_read(file, to + i * record_bytes, record_bytes,
-                             from->offset + i * from->record_bytes, error))
+    struct trace_layout layout = trace_layout_of(&file->header);
+    size_t bytes = layout.record_bytes[id], batch = BATCH_BYTES / bytes + 1;
+    g_autofree void *stored = g_malloc(MIN(batch, count) * bytes);
+    for (size_t done = 0; done < count; done += batch) {
+        batch = MIN(batch, count - done);
+        if (!trace_file_read(file, stored, batch * bytes, from->offset + done * bytes, error))
             return false;
+        trace_upgrade_records(&layout, id, stored, batch, to + done * trace_record_bytes(id));
+    }
     return true;
 }
 
@@ -57,7 +90,7 @@ static GArray *copy_ranges(const struct trace_file *file, uint64_t *version, GEr
     }
 }
 
-struct trace_image *trace_image_copy(const struct trace_file *file, unsigned sections,
+struct trace_image *trace_image_copy(const struct trace_file *file, uint64_t sections,
                                      GError **error)
 {
     struct wire_header header = file->header;
@@ -65,46 +98,36 @@ struct trace_image *trace_image_copy(const struct trace_file *file, unsigned sec
     if (!ranges)
         return NULL;
     header.sections[WIRE_RANGES].count = ranges->len;
-    size_t bytes = lay_out(&header, sections);
-    g_autofree char *copy = g_malloc(bytes);
-    memcpy(copy, &header, sizeof header);
+    g_autoptr(TraceImage) image = image_new(&header, sections);
     for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++) {
-        const struct wire_section *section = &header.sections[id];
-        if (id == WIRE_RANGES && section->count)
-            memcpy(copy + section->offset, ranges->data, ranges->len * sizeof(struct wire_range));
-        else if (!copy_section(file, id, copy + section->offset, section->count, error))
+        size_t count = image->header.sections[id].count;
+        if (id == WIRE_RANGES && count)
+            memcpy(place_of(image, id), ranges->data, count * sizeof(struct wire_range));
+        else if (!copy_section(file, id, place_of(image, id), count, error))
             return NULL;
     }
-    struct trace_image *image = g_new(struct trace_image, 1);
-    image->header = header;
-    image->bytes = g_bytes_new_take(g_steal_pointer(&copy), bytes);
-    return image;
-}
-
-static bool is_laid_out(const struct wire_header *header)
-{
-    for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++) {
-        const struct wire_section *section = &header->sections[id];
-        if (section->offset % sizeof(uint64_t) || section->offset > header->file_bytes ||
-            section->record_bytes != trace_record_bytes(id))
-            return false;
-    }
-    return true;
+    return g_steal_pointer(&image);
 }
 
 struct trace_image *trace_image_from_snapshot(GBytes *snapshot, const char *path, GError **error)
 {
     size_t bytes;
-    const void *data = g_bytes_get_data(snapshot, &bytes);
-    g_autoptr(TraceImage) image = g_new0(struct trace_image, 1);
-    if (bytes >= sizeof image->header)
-        memcpy(&image->header, data, sizeof image->header);
-    if (!trace_check_header(&image->header, bytes, path, NULL) || !is_laid_out(&image->header)) {
-        trace_fail(error, TRACE_ERROR_DAMAGED, "%s is damaged: its snapshot is wrong", path);
+    const char *data = g_bytes_get_data(snapshot, &bytes);
+    struct wire_header stored;
+    g_autoptr(GError) cause = NULL;
+    if (!data || !trace_read_header(&stored, data, bytes, path, &cause)) {
+        if (g_error_matches(cause, TRACE_ERROR, TRACE_ERROR_NEWER))
+            g_propagate_error(error, g_steal_pointer(&cause));
+        else
+            trace_fail(error, TRACE_ERROR_DAMAGED, "%s is damaged: its snapshot is wrong", path);
         return NULL;
     }
-    image->bytes = g_bytes_ref(snapshot);
-    return g_steal_pointer(&image);
+    struct trace_image *image = image_new(&stored, TRACE_ALL_SECTIONS);
+    for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++)
+        if (stored.sections[id].count)
+            trace_upgrade_records(&image->stored, id, data + stored.sections[id].offset,
+                                  stored.sections[id].count, place_of(image, id));
+    return image;
 }
 
 void trace_image_free(struct trace_image *image)

@@ -3,9 +3,15 @@
 #include <fcntl.h>
 #include <string.h>
 
+#define X(id, name, type, capacity) +(WIRE_##id == WIRE_STREAMS ? 0 : sizeof(type) * (capacity))
+_Static_assert((1 << 20) WIRE_SECTION_TABLE(X) <= TRACE_CHUNK_MAX_BYTES,
+               "a snapshot of full sections, the header and the streams' counters is one chunk");
+#undef X
+
 static struct wire_header outer_header(const struct wire_header *inner)
 {
     struct wire_header header = *inner;
+    header.version = WIRE_VERSION;
     header.features |= WIRE_FEATURE_PACKED;
     header.file_bytes = header.header_bytes = sizeof header;
     memset(header.sections, 0, sizeof header.sections);
@@ -55,6 +61,7 @@ static bool add_snapshot(struct trace_pack *pack, const struct trace_image *imag
     g_autofree struct wire_header *snapshot =
         g_memdup2(g_bytes_get_data(image->bytes, NULL), bytes);
     *snapshot = image->header;
+    snapshot->version = WIRE_VERSION;
     snapshot->features |= WIRE_FEATURE_PACKED;
     if (snapshot->process.state == WIRE_RUNNING && !(image->header.features & WIRE_FEATURE_PACKED))
         snapshot->process.end_ns = end_ns;

@@ -2,6 +2,8 @@
 
 #include "trace/chunks.h"
 
+enum { MAX_OUTSIDE_TABLE_BYTES = 4 << 20 };
+
 // Of each type of chunk but the events, only the latest counts.
 struct chunk_index {
     struct trace_chunk latest[TRACE_CHUNK_TYPES];
@@ -29,11 +31,28 @@ static bool load_if_there(const struct trace_file *file, const struct trace_chun
     return !chunk->offset || *bytes;
 }
 
+static void upgrade_table(GBytes **table, const struct trace_layout *layout,
+                          enum wire_section_id id)
+{
+    if (!*table)
+        return;
+    g_autoptr(GBytes) stored = *table;
+    size_t count =
+        MIN(g_bytes_get_size(stored), MAX_OUTSIDE_TABLE_BYTES) / layout->record_bytes[id];
+    void *records = g_malloc_n(count, trace_record_bytes(id));
+    trace_upgrade_records(layout, id, g_bytes_get_data(stored, NULL), count, records);
+    *table = g_bytes_new_take(records, count * trace_record_bytes(id));
+}
+
 static bool load_outside_tables(struct trace_parts *parts, const struct trace_file *file,
                                 const struct chunk_index *index, GError **error)
 {
-    return load_if_there(file, &index->latest[TRACE_CHUNK_TICKS], &parts->ticks, error) &&
-           load_if_there(file, &index->latest[TRACE_CHUNK_SURVEYS], &parts->surveys, error);
+    if (!load_if_there(file, &index->latest[TRACE_CHUNK_TICKS], &parts->ticks, error) ||
+        !load_if_there(file, &index->latest[TRACE_CHUNK_SURVEYS], &parts->surveys, error))
+        return false;
+    upgrade_table(&parts->ticks, &parts->image->stored, WIRE_TICKS);
+    upgrade_table(&parts->surveys, &parts->image->stored, WIRE_SURVEYS);
+    return true;
 }
 
 static bool is_same_process(const struct wire_process *a, const struct wire_process *b)

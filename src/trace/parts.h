@@ -1,4 +1,4 @@
-// The parts of a trace as they are stored, wherever that is: in the shim's sections, in chunks, or
+// The parts of a trace in today's layout, wherever they are: in the shim's sections, in chunks, or
 // in the live trace that a packed one follows. Reading checks them, and packing writes them again.
 #pragma once
 

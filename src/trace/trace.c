@@ -1,10 +1,9 @@
 #include "trace/trace.h"
 
 #include "trace/check.h"
+#include "trace/invariants.h"
 
 #include <string.h>
-
-enum { MAX_OUTSIDE_TABLE_BYTES = 4 << 20 };
 
 static void *grown(void *items, size_t bytes, const void *more, size_t more_bytes)
 {
@@ -18,8 +17,6 @@ static void *grown(void *items, size_t bytes, const void *more, size_t more_byte
     ((table).items = grown((table).items, (table).count * sizeof *(table).items, more, \
                            (more_count) * sizeof *(table).items),                      \
      (table).count += (more_count))
-#define ADD_SECTION(table, id) \
-    ADD(table, trace_image_records(image, id), image->header.sections[id].count)
 
 static void read_thread(struct trace_thread *thread, const struct wire_slot *slot)
 {
@@ -69,24 +66,17 @@ static void read_image(struct trace *trace, const struct trace_image *image)
     memcpy(&trace->lifetimes, trace_image_records(image, WIRE_LIFETIMES),
            sections[WIRE_LIFETIMES].count * sizeof trace->lifetimes);
     read_threads(trace, image);
-    ADD_SECTION(trace->ticks, WIRE_TICKS);
-    ADD_SECTION(trace->surveys, WIRE_SURVEYS);
-    ADD_SECTION(trace->marks, WIRE_MARKS);
-    ADD_SECTION(trace->releases, WIRE_RELEASES);
-    ADD_SECTION(trace->arenas, WIRE_ARENAS);
-    ADD_SECTION(trace->modules, WIRE_MODULES);
-    ADD_SECTION(trace->sites, WIRE_SITES);
-    ADD_SECTION(trace->frames, WIRE_FRAMES);
-    ADD_SECTION(trace->samples, WIRE_SAMPLES);
-    ADD_SECTION(trace->ranges, WIRE_RANGES);
-    ADD_SECTION(trace->census, WIRE_CENSUS);
+#define X(id, name, type) \
+    ADD(trace->name, trace_image_records(image, WIRE_##id), sections[WIRE_##id].count);
+    TRACE_TABLES(X)
+#undef X
     if (trace->sites.count == 0)
         ADD(trace->sites, &unknown_site, 1);
 }
 
 static size_t records_in(GBytes *table, size_t record_bytes)
 {
-    return MIN(g_bytes_get_size(table), MAX_OUTSIDE_TABLE_BYTES) / record_bytes;
+    return g_bytes_get_size(table) / record_bytes;
 }
 
 static void read_parts(struct trace *trace, const struct trace_parts *parts)
@@ -136,6 +126,7 @@ struct trace *trace_from_parts(const struct trace_file *file, const struct trace
     read_parts(trace, parts);
     trace_check(trace);
     trace->duration_ns = duration_ns(trace);
+    trace_assert_invariants(trace);
     return trace;
 }
 
@@ -145,7 +136,7 @@ struct trace *trace_read(const struct trace_file *file, GError **error)
     return parts ? trace_from_parts(file, parts) : NULL;
 }
 
-struct trace *trace_read_sections(const struct trace_file *file, unsigned sections, GError **error)
+struct trace *trace_read_sections(const struct trace_file *file, uint64_t sections, GError **error)
 {
     g_autoptr(TraceImage) image = trace_image_copy(file, sections, error);
     struct trace_parts parts = {.image = image, .state = file->state};
@@ -160,6 +151,7 @@ void trace_add_latest(struct trace *trace, const struct wire_tick *tick,
         ADD(trace->surveys, survey, 1);
     trace_check_timeline(trace);
     trace->duration_ns = duration_ns(trace);
+    trace_assert_invariants(trace);
 }
 
 struct trace *trace_open(const char *path, GError **error)
@@ -174,13 +166,11 @@ void trace_free(struct trace *trace)
         return;
     for (size_t i = 0; i < trace->threads.count; i++)
         g_free(trace->threads.items[i].events.items);
-    void *owned[] = {trace->path,          trace->threads.items, trace->ticks.items,
-                     trace->surveys.items, trace->marks.items,   trace->releases.items,
-                     trace->arenas.items,  trace->modules.items, trace->sites.items,
-                     trace->frames.items,  trace->samples.items, trace->ranges.items,
-                     trace->census.items};
-    for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
-        g_free(owned[i]);
+#define X(id, name, type) g_free(trace->name.items);
+    TRACE_TABLES(X)
+#undef X
+    g_free(trace->threads.items);
+    g_free(trace->path);
     trace_file_close(trace->file);
     trace_file_close(trace->live);
     g_bytes_unref(trace->symbols);

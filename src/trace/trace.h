@@ -1,6 +1,7 @@
 // A trace, read into memory and checked. The file is untrusted: after trace_open, every string is
 // terminated, every index is in range, every float is finite and every sealed record is whole.
-// Strings may still hold any byte, so outputs escape them. A trace is a copy of the file.
+// Strings may still hold any byte, so outputs escape them. A trace is a copy of the file, in
+// today's layout whatever the file's version.
 #pragma once
 
 #include "trace/parts.h"
@@ -24,6 +25,23 @@ struct trace_thread {
     TRACE_TABLE(struct wire_event) events; // in time order
 };
 
+// The sections that a trace has as tables. X(section, name, record type)
+#define TRACE_TABLES(X)                                                \
+    /* In time order, without repeats, with what a collector added. */ \
+    X(TICKS, ticks, struct wire_tick)                                  \
+    X(SURVEYS, surveys, struct wire_survey)                            \
+    X(MARKS, marks, struct wire_mark)                                  \
+    X(RELEASES, releases, struct wire_release_point)                   \
+    /* Indexed as in the file. There is always a site 0. */            \
+    X(ARENAS, arenas, struct wire_arena)                               \
+    X(MODULES, modules, struct wire_module)                            \
+    X(SITES, sites, struct wire_site)                                  \
+    X(FRAMES, frames, wire_frame)                                      \
+    /* In order of address. The samples are the live ones. */          \
+    X(SAMPLES, samples, struct wire_sample)                            \
+    X(RANGES, ranges, struct wire_range)                               \
+    X(CENSUS, census, struct wire_census_leaf)
+
 struct trace {
     char *path;
     struct trace_file *file; // still open, for the event chunks
@@ -37,21 +55,9 @@ struct trace {
     struct wire_lifetimes lifetimes;
     TRACE_TABLE(struct trace_thread) threads;
 
-    // In time order, without repeats, with what a collector added.
-    TRACE_TABLE(struct wire_tick) ticks;
-    TRACE_TABLE(struct wire_survey) surveys;
-    TRACE_TABLE(struct wire_mark) marks;
-    TRACE_TABLE(struct wire_release_point) releases;
-
-    // Indexed as in the file. There is always a site 0.
-    TRACE_TABLE(struct wire_arena) arenas;
-    TRACE_TABLE(struct wire_module) modules;
-    TRACE_TABLE(struct wire_site) sites;
-    TRACE_TABLE(wire_frame) frames;
-
-    TRACE_TABLE(struct wire_sample) samples; // the live ones
-    TRACE_TABLE(struct wire_range) ranges;
-    TRACE_TABLE(struct wire_census_leaf) census; // in key order
+#define X(id, name, type) TRACE_TABLE(type) name;
+    TRACE_TABLES(X)
+#undef X
 
     GBytes *symbols;       // of a packed trace, or NULL; the symbols layer checks the contents
     uint64_t event_chunks; // left in the file; trace/chunks.h reads them
@@ -71,7 +77,7 @@ struct trace *trace_read(const struct trace_file *file, GError **error);
 struct trace *trace_from_parts(const struct trace_file *file, const struct trace_parts *parts);
 
 // Only some sections of a file that the shim wrote, and none of its chunks.
-struct trace *trace_read_sections(const struct trace_file *file, unsigned sections, GError **error);
+struct trace *trace_read_sections(const struct trace_file *file, uint64_t sections, GError **error);
 
 // Adds measurements that are later than all that the trace holds. `survey` may be NULL.
 void trace_add_latest(struct trace *trace, const struct wire_tick *tick,

@@ -3,6 +3,9 @@
 // Numbers are little-endian. The shim writes through a shared mapping of a sparse file, in which
 // each section has room for `capacity` records and only the first `count` exist. Readers use pread.
 // Whatever follows `file_bytes` was appended by a collector.
+//
+// A table, a record or the header grows only at its end. The reader then converts the files of
+// other releases by itself (trace/layout.h), and what they lack reads as zeros.
 #pragma once
 
 #include "wire/allocators.h"
@@ -14,7 +17,7 @@
 #include "wire/timeline.h"
 
 #define WIRE_MAGIC "MALLTRC\n"
-enum { WIRE_VERSION = 1, WIRE_MAX_SECTIONS = 24 };
+enum { WIRE_VERSION = 2, WIRE_MAX_SECTIONS = 40 };
 
 // The shim aligns sections to the largest page size, so a layout is the same on every machine.
 enum { WIRE_MAX_PAGE_BYTES = 64 * 1024 };
@@ -32,7 +35,7 @@ enum { WIRE_MAX_PAGE_BYTES = 64 * 1024 };
     X(SITES, sites, struct wire_site, 8192)                              \
     X(FRAMES, frames, wire_frame, 196608)                                \
     X(SAMPLES, samples, struct wire_sample, 65535)                       \
-    X(RANGES, ranges, struct wire_range, 16384)                          \
+    X(RANGES, ranges, struct wire_range, 262144)                         \
     X(CENSUS, census, struct wire_census_leaf, 768)                      \
     X(SLOTS, slots, struct wire_slot, WIRE_MAX_SLOTS)                    \
     X(STREAMS, streams, struct wire_stream, WIRE_MAX_SLOTS)
@@ -43,6 +46,7 @@ enum wire_section_id {
 #undef X
         WIRE_SECTIONS
 };
+_Static_assert((int)WIRE_SECTIONS <= WIRE_MAX_SECTIONS, "the header has a place for each");
 
 struct wire_section {
     uint64_t offset;
@@ -80,7 +84,8 @@ struct wire_backend {
     char path[256];
 };
 
-enum { WIRE_MAX_LIMITS = 24 };
+enum { WIRE_MAX_LIMITS = 64 };
+_Static_assert((int)WIRE_LIMITS <= WIRE_MAX_LIMITS, "the header has a place for each");
 
 struct wire_limit {
     uint64_t time_ns; // when it was first met
@@ -137,10 +142,14 @@ struct wire_header {
     uint64_t reserved2[10];
 
     struct wire_section sections[WIRE_MAX_SECTIONS];
-    struct wire_limit limits[WIRE_MAX_LIMITS];
     struct wire_process process;
     struct wire_backend backend;
     struct wire_threshold_drift drift;
     struct wire_kernel_totals kernel;
+    struct wire_limit limits[WIRE_MAX_LIMITS];
 };
-_Static_assert(sizeof(struct wire_header) == 8520, "the layout is part of the format");
+
+#define X(id, name, type, capacity) \
+    _Static_assert(sizeof(type) % sizeof(wire_word) == 0, "a record is a run of 64-bit words");
+WIRE_SECTION_TABLE(X)
+#undef X

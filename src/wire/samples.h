@@ -52,7 +52,6 @@ struct wire_site {
     double freed_blocks[WIRE_LIFETIME_DECADES];
     uint64_t reserved[2];
 };
-_Static_assert(sizeof(struct wire_site) == 256, "the layout is part of the format");
 
 // An ELF object that some frame lies in. Sealed. Loading the same file again reuses its record.
 struct wire_module {
@@ -64,7 +63,6 @@ struct wire_module {
     uint8_t build_id[39];
     char path[440];
 };
-_Static_assert(sizeof(struct wire_module) == 512, "the layout is part of the format");
 
 // Sampled blocks that were freed, by the age they reached.
 struct wire_lifetimes {

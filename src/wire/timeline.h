@@ -36,7 +36,6 @@ struct wire_tick {
     uint64_t madvise_calls, madvise_bytes, madvise_ns;
     uint64_t readvised_bytes, refaulted_bytes;
 };
-_Static_assert(sizeof(struct wire_tick) == 192, "the layout is part of the format");
 
 static inline uint64_t wire_tick_rss_bytes(const struct wire_tick *tick)
 {
@@ -111,7 +110,6 @@ struct wire_survey {
         uint32_t live_kib; // from the samples
     } arenas[WIRE_MAX_ARENAS];
 };
-_Static_assert(sizeof(struct wire_survey) == 2680, "the layout is part of the format");
 
 // A label from malltrace_mark(). The first half of the section keeps the first marks, and the
 // second half the latest.

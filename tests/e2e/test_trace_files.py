@@ -176,7 +176,7 @@ SPOILERS = {
     "not a malltrace trace": lambda path: path.write_text("hello\n"),
     "cut short: it has 5 bytes": lambda path: os.truncate(path, 5),
     "cut short: it has 1000000 bytes": lambda path: os.truncate(path, 1000000),
-    "use a newer malltrace": lambda path: patch(path, 8, struct.pack("<I", 2)),
+    "use a newer malltrace": lambda path: patch(path, 8, struct.pack("<I", 3)),
     "ticks section does not fit": lambda path: patch(path, 360, struct.pack("<I", 2**31)),
     "is a directory": replace_by(os.mkdir),
     "is a pipe": replace_by(os.mkfifo),

@@ -75,6 +75,8 @@ struct original *original_load(const char *path)
         size_t count = MIN(from->image->header.sections[id].count, most);
         parts[id] = array_of(trace_image_records(from->image, id), count * record_bytes(id));
     }
+    from->image->header.version = WIRE_VERSION;
+    from->image->header.section_count = WIRE_SECTIONS;
     parts[HEADER] = array_of(&from->image->header, sizeof from->image->header);
     parts[OUTSIDE_TICKS] = sealed_records_of(from->ticks, sizeof(struct wire_tick));
     parts[OUTSIDE_SURVEYS] = sealed_records_of(from->surveys, sizeof(struct wire_survey));

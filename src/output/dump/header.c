@@ -94,7 +94,7 @@ static void dump_backend(const struct dump *dump)
 static void dump_sections_and_limits(const struct dump *dump)
 {
     const struct wire_header *header = &dump->trace->header;
-    for (unsigned id = 0; id < WIRE_SECTIONS; id++) {
+    for (unsigned id = 0; id < header->section_count; id++) {
         json_object *line = dump_begin("section");
         json_put_text(line, "name", wire_section_name(id));
         DUMP_COUNT(line, &header->sections[id], count);

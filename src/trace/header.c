@@ -1,0 +1,80 @@
+#include "trace/header.h"
+
+#include "trace/version_1.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const uint32_t CAPACITIES[] = {
+#define X(id, name, type, capacity) capacity,
+    WIRE_SECTION_TABLE(X)
+#undef X
+};
+
+static bool section_fits(const struct wire_header *header, enum wire_section_id id)
+{
+    const struct wire_section *section = &header->sections[id];
+    if (!trace_is_convertible(header, id))
+        return false;
+    return section->count == 0 ||
+           (section->record_bytes && section->count <= section->capacity &&
+            section->offset % sizeof(wire_word) == 0 && section->offset <= header->file_bytes &&
+            (uint64_t)section->count * section->record_bytes <=
+                header->file_bytes - section->offset);
+}
+
+// No count may pass today's capacity, which is what bounds a reader's memory and time.
+static bool check_sections(const struct wire_header *header, const char *path, GError **error)
+{
+    for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++) {
+        if (!section_fits(header, id))
+            return trace_fail(error, TRACE_ERROR_DAMAGED,
+                              "%s is damaged: its %s section does not fit", path,
+                              wire_section_name(id));
+        if (header->sections[id].count > CAPACITIES[id])
+            return trace_fail(error, TRACE_ERROR_NEWER,
+                              "%s has %" PRIu32 " %s, and this malltrace reads up to %" PRIu32
+                              ": use a newer malltrace",
+                              path, header->sections[id].count, wire_section_name(id),
+                              CAPACITIES[id]);
+    }
+    return true;
+}
+
+#define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
+#define TERMINATE_LIST(text) ((text)[sizeof(text) - 2] = TERMINATE(text))
+
+static void mend(struct wire_header *header)
+{
+    TERMINATE(header->process.name);
+    TERMINATE(header->process.executable);
+    TERMINATE_LIST(header->process.arguments);
+    TERMINATE_LIST(header->process.settings);
+    TERMINATE(header->backend.version);
+    TERMINATE(header->backend.path);
+    if (!wire_allocator_info(header->backend.allocator))
+        header->backend.allocator = WIRE_OTHER_ALLOCATOR;
+}
+
+bool trace_read_header(struct wire_header *header, const void *stored, uint64_t file_bytes,
+                       const char *path, GError **error)
+{
+    *header = trace_upgrade_header(stored, MIN(file_bytes, sizeof *header));
+    if (memcmp(header->magic, WIRE_MAGIC, MIN(file_bytes, sizeof header->magic)) != 0)
+        return trace_fail(error, TRACE_ERROR_NOT_A_TRACE, "%s is not a malltrace trace", path);
+    if (header->version > WIRE_VERSION)
+        return trace_fail(error, TRACE_ERROR_NEWER,
+                          "%s has format version %" PRIu32
+                          ", and this malltrace reads up to version %d: use a newer malltrace",
+                          path, header->version, WIRE_VERSION);
+    uint64_t least_bytes = MAX(header->file_bytes, V1_HEADER_BYTES);
+    if (file_bytes < least_bytes)
+        return trace_fail(error, TRACE_ERROR_CUT_SHORT,
+                          "%s is cut short: it has %" PRIu64 " bytes of at least %" PRIu64, path,
+                          file_bytes, least_bytes);
+    if (header->version == 0 || header->header_bytes < V1_HEADER_BYTES ||
+        header->header_bytes > header->file_bytes)
+        return trace_fail(error, TRACE_ERROR_DAMAGED, "%s is damaged: its header is wrong", path);
+    mend(header);
+    return check_sections(header, path, error);
+}
