@@ -26,6 +26,7 @@ layer_table = [
     'defines': {'MALLTRACE_BINDIR_TO_LIBDIR': '..' / libdir},
   },
   {'name': 'doctor'},
+  {'name': 'model'},
   {'name': 'analysis'},
   {'name': 'findings'},
   {'name': 'report'},

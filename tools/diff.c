@@ -1,6 +1,5 @@
 // malltrace diff: what changed between two traces.
 #include "cli.h"
-#include "progress_bar.h"
 #include "target.h"
 #include "verbs.h"
 
@@ -35,26 +34,17 @@ static bool write_diff(FILE *out, void *diff, GError **error)
     return true;
 }
 
-static struct report *report_on(const struct trace *trace)
-{
-    struct progress_bar bar;
-    progress_bar_init(&bar, "reading events");
-    struct report *report =
-        report_new(trace, &(struct report_options){.progress = &bar.progress}, NULL);
-    progress_bar_erase(&bar);
-    return report;
-}
-
 int verb_diff(int argc, char **argv)
 {
     cli_parse(&syntax, &argc, &argv);
     g_autoptr(GError) error = NULL;
-    g_autoptr(Trace) first = target_open(argv[0], &error);
-    g_autoptr(Trace) second = first ? target_open(argv[1], &error) : NULL;
+    g_autoptr(Model) first = target_open(argv[0], &error);
+    g_autoptr(Model) second = first ? target_open(argv[1], &error) : NULL;
     if (!second)
         return cli_error(error);
 
-    struct report *before = report_on(first), *after = report_on(second);
+    struct report *before = report_new(first, NULL, NULL, NULL),
+                  *after = report_new(second, NULL, NULL, NULL);
     struct diff *diff = diff_new(before, after);
     bool written = cli_write_output(NULL, write_diff, diff, &error);
     if (written && !as_json)

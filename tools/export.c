@@ -152,14 +152,14 @@ int verb_export(int argc, char **argv)
     if (status != CLI_OK)
         return status;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Trace) trace = target_open(argv[0], &error);
-    if (!trace)
+    g_autoptr(Model) model = target_open(argv[0], &error);
+    if (!model)
         return cli_error(error);
 
-    struct report *report = report_new(trace, NULL, NULL);
+    struct report *report = report_new(model, NULL, NULL, NULL);
     export.report = report;
     if (deliver(&export, &error))
-        say_what_is_next(&export, argv[0] ? argv[0] : trace->path);
+        say_what_is_next(&export, argv[0] ? argv[0] : model->path);
     report_free(report);
     return error ? cli_error(error) : CLI_OK;
 }

@@ -5,9 +5,9 @@
 #include "progress_bar.h"
 #include "ranking_flags.h"
 #include "replay/tally.h"
-#include "target.h"
 #include "verbs.h"
 
+#include "model/open.h"
 static void suggest_comparison(const struct ranking *ranking, const char *path)
 {
     const struct ranking_result *baseline = ranking_baseline(ranking), *choice = ranking->choice;
@@ -26,7 +26,7 @@ static void suggest_comparison(const struct ranking *ranking, const char *path)
 static int replay(struct ranking_flags *flags, const char *operand, bool real_time)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Trace) trace = target_open(operand, &error);
+    g_autoptr(Trace) trace = model_open_trace(operand, &error);
     if (!trace)
         return cli_error(error);
 

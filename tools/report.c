@@ -1,10 +1,9 @@
 // malltrace report: where the memory is, why, and what to change.
 #include "cli.h"
-#include "first_look.h"
-#include "progress_bar.h"
 #include "target.h"
 #include "verbs.h"
 
+#include "doctor/diagnosis.h"
 #include "output/html/report.h"
 #include "output/json/report.h"
 #include "output/text/report.h"
@@ -44,18 +43,6 @@ static const struct cli_syntax syntax = {
     .most = 1,
 };
 
-static int look_at_untraced(const char *operand)
-{
-    if (flags.html || flags.sites || flags.check || flags.from || flags.to)
-        return cli_fail(
-            "process %s is not traced, and --html, --sites, --check, --from and --to need a "
-            "trace. Without them, report shows what /proc can tell",
-            operand);
-    g_autoptr(GError) error = NULL;
-    return first_look_print(locate_parse_pid(operand), flags.json, &error) ? CLI_OK
-                                                                           : cli_error(error);
-}
-
 static bool write_report(FILE *out, void *context, GError **error)
 {
     (void)error;
@@ -73,27 +60,28 @@ static bool write_report(FILE *out, void *context, GError **error)
 
 static void suggest_next(const struct report *report)
 {
-    const char *path = report->trace->path;
+    const char *path = report->model->path;
+    if (report->next_start) {
+        if (report->next_start->recipe.kind != RECIPE_NONE)
+            cli_next("report PID    (with the new pid, after a traced start)", NULL);
+        return;
+    }
     if (flags.html && !g_str_equal(flags.html, "-"))
         cli_note("wrote %s", flags.html);
     if (flags.json || flags.check)
         return;
     if (flags.sites)
         cli_next("export --format pprof -o heap.pb.gz", path);
-    else if (!flags.html && trace_is_full(report->trace))
+    else if (!flags.html && report->model->is_full)
         cli_next("replay", path);
     else
         cli_next(flags.html ? "pack" : "report --sites", path);
 }
 
-static int report_on(const struct trace *trace)
+static int report_on(const struct model *model)
 {
     g_autoptr(GError) error = NULL;
-    struct progress_bar bar;
-    progress_bar_init(&bar, "reading events");
-    struct report_options wanted = {.from = flags.from, .to = flags.to, .progress = &bar.progress};
-    struct report *report = report_new(trace, &wanted, &error);
-    progress_bar_erase(&bar);
+    struct report *report = report_new(model, flags.from, flags.to, &error);
     if (!report)
         return cli_usage_error("%s", error->message);
 
@@ -115,8 +103,15 @@ int verb_report(int argc, char **argv)
         return cli_usage_error("--limit takes a number of sites, or 0 for all");
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(Trace) trace = target_open(argv[0], &error);
-    if (!trace && g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED))
-        return look_at_untraced(argv[0]);
-    return trace ? report_on(trace) : cli_error(error);
+    g_autoptr(Model) model = target_open(argv[0], &error);
+    if (g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED)) {
+        if (flags.html || flags.sites || flags.check || flags.from || flags.to)
+            return cli_fail(
+                "process %s is not traced, and --html, --sites, --check, --from and --to need a "
+                "trace. Without them, report shows what /proc can tell",
+                argv[0]);
+        g_clear_error(&error);
+        model = model_of_process(locate_parse_pid(argv[0]), &error);
+    }
+    return model ? report_on(model) : cli_error(error);
 }

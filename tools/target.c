@@ -1,14 +1,14 @@
 #include "target.h"
 
-#include "collect/observe.h"
+#include "progress_bar.h"
 
-struct trace *target_open(const char *operand, GError **error)
+struct model *target_open(const char *operand, GError **error)
 {
-    g_autofree char *path = locate_trace(operand, error);
-    struct trace *trace = path ? trace_open(path, error) : NULL;
-    if (trace)
-        observe_into(trace);
-    return trace;
+    struct progress_bar bar;
+    progress_bar_init(&bar, "reading events");
+    struct model *model = model_open(operand, &bar.progress, error);
+    progress_bar_erase(&bar);
+    return model;
 }
 
 struct trace_file *target_open_running(const char *operand, enum trace_access access,

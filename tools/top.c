@@ -1,7 +1,7 @@
 #include "cli.h"
-#include "target.h"
 #include "verbs.h"
 
+#include "model/open.h"
 #include "output/top/screen.h"
 #include "output/top/view.h"
 
@@ -9,8 +9,7 @@
 enum { WAIT_PER_LOOK = 4 };
 
 struct top {
-    struct trace *trace;
-    struct symbols *symbols;
+    struct model *model;
     struct report *report;
     struct monitor monitor;
     struct top_view view;
@@ -35,57 +34,27 @@ static const struct cli_syntax syntax = {
     .most = 1,
 };
 
-// Takes over `trace`.
-static void show(struct top *top, struct trace *trace)
+// Takes over `model`.
+static void show(struct top *top, struct model *model)
 {
-    g_clear_pointer(&top->report, report_free);
-    if (!top->symbols)
-        top->symbols = symbols_new(trace);
-    else
-        symbols_follow(top->symbols, trace);
-    g_clear_pointer(&top->trace, trace_free);
-    top->trace = trace;
-    struct report_options report_options = {.symbols = top->symbols, .skip_full_history = true};
-    top->report = report_new(trace, &report_options, NULL);
+    if (top->model && top->model->process.start_realtime_ns != model->process.start_realtime_ns)
+        monitor_clear(&top->monitor);
+    report_free(top->report);
+    model_free(top->model);
+    top->model = model;
+    top->report = report_new(model, NULL, NULL, NULL);
     monitor_look(&top->monitor, top->report->analysis);
     top->view.report = top->report;
     top->view.monitor = &top->monitor;
 }
 
-static bool is_same_run(const struct trace *a, const struct trace *b)
-{
-    return a->header.process.pid == b->header.process.pid &&
-           a->header.process.start_monotonic_ns == b->header.process.start_monotonic_ns;
-}
-
-// After an exec, the same pid writes a new trace.
-static struct trace *open_successor(pid_t pid)
-{
-    g_autofree char *operand = g_strdup_printf("%d", pid);
-    g_autoptr(Trace) trace = pid ? target_open(operand, NULL) : NULL;
-    return trace && trace->state == TRACE_RUNNING ? g_steal_pointer(&trace) : NULL;
-}
-
 static void look_again(struct top *top)
 {
     g_clear_error(&top->trouble);
-    // The name may be gone by now, or another file's: `run` moves a trace when its process ends.
-    g_autofree char *same_file = g_strdup_printf("/proc/self/fd/%d", top->trace->file->fd);
-    struct trace *trace = target_open(same_file, &top->trouble);
+    struct model *model = model_open_again(top->model, &top->trouble);
     top->view.trouble = top->trouble ? top->trouble->message : NULL;
-    if (!trace)
-        return;
-    g_free(trace->path);
-    trace->path = g_strdup(top->trace->path);
-    struct trace *successor =
-        trace->state == TRACE_REPLACED ? open_successor(top->trace->pid) : NULL;
-    if (successor) {
-        trace_free(trace);
-        trace = successor;
-    }
-    if (!is_same_run(trace, top->trace))
-        monitor_clear(&top->monitor);
-    show(top, trace);
+    if (model)
+        show(top, model);
 }
 
 // False to quit.
@@ -104,7 +73,7 @@ static void run(struct top *top)
     do {
         int64_t start_us = g_get_monotonic_time();
         if (start_us >= due_us) {
-            if (!top->view.paused && top->trace->state == TRACE_RUNNING)
+            if (!top->view.paused && top->model->state == TRACE_RUNNING)
                 look_again(top);
             int64_t end_us = g_get_monotonic_time();
             due_us = end_us + MAX(interval_us, WAIT_PER_LOOK * (end_us - start_us));
@@ -120,12 +89,12 @@ int verb_top(int argc, char **argv)
     if (!(interval_seconds >= 0.1 && interval_seconds <= 3600))
         return cli_usage_error("--interval must be from 0.1 to 3600 seconds");
     g_autoptr(GError) error = NULL;
-    struct trace *trace = target_open(argv[0], &error);
-    if (!trace)
+    struct model *model = model_open(argv[0], NULL, &error);
+    if (!model)
         return cli_error(error);
-    g_autofree char *operand = g_strdup(argv[0] ? argv[0] : trace->path);
+    g_autofree char *operand = g_strdup(argv[0] ? argv[0] : model->path);
     struct top top = {0};
-    show(&top, trace);
+    show(&top, model);
 
     if (screen_open(&error)) {
         run(&top);
@@ -136,8 +105,7 @@ int verb_top(int argc, char **argv)
     cli_next("report", operand);
     monitor_clear(&top.monitor);
     report_free(top.report);
-    symbols_free(top.symbols);
-    trace_free(top.trace);
+    model_free(top.model);
     g_clear_error(&top.trouble);
     return error ? CLI_FAILED : CLI_OK;
 }

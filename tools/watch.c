@@ -104,15 +104,11 @@ static bool export_metrics(struct watch *watch, GError **error)
     if (!trace)
         return false;
     observe_into(trace);
-    if (watch->symbols)
-        symbols_follow(watch->symbols, trace);
-    else
-        watch->symbols = symbols_new(trace);
-    struct report_options options = {.symbols = watch->symbols, .skip_full_history = true};
-    struct report *report = report_new(trace, &options, error);
-    bool written = report && prometheus_write_file(report, flags.prometheus, error);
-    if (report)
-        report_free(report);
+    g_autoptr(Model) model = model_of_trace(trace, watch->symbols, NULL);
+    struct report *report = report_new(model, NULL, NULL, NULL);
+    bool written = prometheus_write_file(report, flags.prometheus, error);
+    report_free(report);
+    watch->symbols = g_steal_pointer(&model->symbols);
     return written;
 }
 

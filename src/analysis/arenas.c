@@ -13,11 +13,11 @@ static int by_most_threads(const void *a, const void *b)
            (int)((const struct name_count *)a)->threads;
 }
 
-static GArray *count_names(const struct trace *trace, unsigned arena)
+static GArray *count_names(const struct model *model, unsigned arena)
 {
     GArray *names = g_array_new(false, false, sizeof(struct name_count));
-    for (size_t i = 0; i < trace->threads.count; i++) {
-        const struct trace_thread *thread = &trace->threads.items[i];
+    for (size_t i = 0; i < model->threads.count; i++) {
+        const struct model_thread *thread = &model->threads.items[i];
         if (thread->arena != arena || !thread->name[0])
             continue;
         unsigned at = 0;
@@ -32,9 +32,9 @@ static GArray *count_names(const struct trace *trace, unsigned arena)
     return names;
 }
 
-static char *list_thread_names(const struct trace *trace, unsigned arena)
+static char *list_thread_names(const struct model *model, unsigned arena)
 {
-    g_autoptr(GArray) names = count_names(trace, arena);
+    g_autoptr(GArray) names = count_names(model, arena);
     GString *list = g_string_new(NULL);
     for (unsigned i = 0; i < MIN(names->len, NAMES_SHOWN); i++) {
         const struct name_count *entry = &g_array_index(names, struct name_count, i);
@@ -47,37 +47,36 @@ static char *list_thread_names(const struct trace *trace, unsigned arena)
     return g_string_free(list, names->len == 0);
 }
 
-static void read_moment(const struct trace *trace, const struct ledger *ledger, struct arena *arena)
+static void read_moment(const struct model *model, const struct ledger *ledger, struct arena *arena)
 {
     arena->resident_bytes = arena->live_bytes = arena->free_bytes = NOT_OBSERVED;
-    if (!ledger || !figure_is_observed(ledger->heap_bytes))
+    if (!ledger || !(figure_is_observed(ledger->heap_bytes) || ledger->survey->lacks_owners))
         return;
-    double resident = 1024.0 * ledger->survey->arenas[arena->index].resident_kib;
+    const struct model_arena_reading *reading = &ledger->survey->arenas.items[arena->index];
+    double resident = reading->resident_bytes;
     arena->resident_bytes = figure_exact(resident);
     if (!ledger->survey->sampled_usable_bytes)
         return;
-    arena->live_bytes = figure_sampled(1024.0 * ledger->survey->arenas[arena->index].live_kib,
-                                       (double)trace->header.sample_bytes);
+    arena->live_bytes = figure_sampled(reading->live_bytes, (double)model->sample_bytes);
     arena->free_bytes = (struct figure){fmax(resident - arena->live_bytes.value, 0),
                                         fmin(arena->live_bytes.error, resident)};
 }
 
-void arenas_read(const struct trace *trace, const struct ledger *ledger, struct arenas *arenas)
+void arenas_read(const struct model *model, const struct ledger *ledger, struct arenas *arenas)
 {
-    bool glibc = trace->header.backend.allocator == WIRE_GLIBC;
-    arenas->count = glibc ? MIN(trace->arenas.count, WIRE_MAX_ARENAS) : 0;
+    bool glibc = model->backend.allocator == WIRE_GLIBC;
+    arenas->count = glibc ? model->arenas.count : 0;
     arenas->items = g_new(struct arena, arenas->count);
     for (unsigned i = 0; i < arenas->count; i++) {
-        const struct wire_arena *recorded = &trace->arenas.items[i];
+        const struct model_arena *recorded = &model->arenas.items[i];
         arenas->items[i] = (struct arena){
             .index = i,
             .threads = recorded->threads,
-            .peak_live_bytes = trace->header.samples_taken
-                                   ? figure_estimated(recorded->peak_live_bytes)
-                                   : NOT_OBSERVED,
-            .thread_names = list_thread_names(trace, i),
+            .peak_live_bytes =
+                model->samples_taken ? figure_estimated(recorded->peak_live_bytes) : NOT_OBSERVED,
+            .thread_names = list_thread_names(model, i),
         };
-        read_moment(trace, ledger, &arenas->items[i]);
+        read_moment(model, ledger, &arenas->items[i]);
     }
 }
 

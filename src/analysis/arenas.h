@@ -4,8 +4,8 @@
 #include "analysis/ledger.h"
 
 struct arena {
-    unsigned index;   // 0 is the main arena
-    uint64_t threads; // that ever allocated from it
+    unsigned index; // 0 is the main arena
+    struct figure threads;
     // These three are at the ledger's moment.
     struct figure resident_bytes, live_bytes, free_bytes;
     struct figure peak_live_bytes; // over the whole run
@@ -18,5 +18,5 @@ struct arenas {
 };
 
 // `ledger` may be NULL.
-void arenas_read(const struct trace *trace, const struct ledger *ledger, struct arenas *arenas);
+void arenas_read(const struct model *model, const struct ledger *ledger, struct arenas *arenas);
 void arenas_clear(struct arenas *arenas);

@@ -167,7 +167,7 @@ static bool matters(const struct site *site, size_t rank)
 void callers_group(struct symbols *symbols, struct sites *sites)
 {
     struct attribution *attributions = g_new0(struct attribution, sites->count + 1);
-    sites->callers = g_new0(struct caller, NAMED_SITES + 2 * WIRE_SURVEY_SITES);
+    sites->callers = g_new0(struct caller, sites->count + 1);
     for (size_t i = 0; i < sites->count; i++) {
         const struct site *site = &sites->items[i];
         if (!matters(site, i))

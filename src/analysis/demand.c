@@ -24,24 +24,23 @@ static double untouched_bytes_at(const struct analysis *analysis, uint64_t time_
                 figure_or_zero(ledgers[after].untouched_bytes));
 }
 
-double demand_at_tick(const struct analysis *analysis, const struct wire_tick *tick)
+double demand_at_tick(const struct analysis *analysis, const struct model_tick *tick)
 {
-    if (!live_bytes_are_observed(analysis->trace))
+    if (!model_has_live_bytes(analysis->model))
         return NAN;
     double untouched = untouched_bytes_at(analysis, tick->time_ns);
-    double headers =
-        (double)tick->live_blocks * analysis->trace->header.backend.block_overhead_bytes;
+    double headers = (double)tick->live_blocks * analysis->model->backend.block_overhead_bytes;
     double bytes = fmax((double)tick->live_bytes + headers - untouched, 0);
-    return tick->flags & WIRE_TICK_HAS_RSS ? fmin(bytes, (double)tick->rss_anon_bytes) : bytes;
+    return tick->has_rss ? fmin(bytes, (double)tick->rss_anon_bytes) : bytes;
 }
 
 // Ticks see the peaks that fall between two surveys.
 static GArray *take_readings(const struct analysis *analysis)
 {
-    const struct trace *trace = analysis->trace;
+    const struct model *model = analysis->model;
     GArray *readings = g_array_new(false, false, sizeof(struct reading));
-    for (size_t i = 0; i < trace->ticks.count; i++) {
-        const struct wire_tick *tick = &trace->ticks.items[i];
+    for (size_t i = 0; i < model->ticks.count; i++) {
+        const struct model_tick *tick = &model->ticks.items[i];
         if (tick->time_ns > analysis->timeline.teardown_ns)
             break;
         struct reading reading = {tick->time_ns, fmax(demand_at_tick(analysis, tick), 0)};

@@ -11,7 +11,7 @@ struct demand {
 };
 
 // Live bytes with their headers, less what was never touched; NAN if they were not observed.
-double demand_at_tick(const struct analysis *analysis, const struct wire_tick *tick);
+double demand_at_tick(const struct analysis *analysis, const struct model_tick *tick);
 
 // One for each working ledger. The caller frees the array.
 struct demand *demand_by_ledger(const struct analysis *analysis);

@@ -5,7 +5,7 @@
 // What one window of the census stands for.
 #define WINDOW_WEIGHT_BYTES ((double)WIRE_CENSUS_PERIOD_BYTES)
 
-static double census_free_bytes(const struct wire_census_counts *census)
+static double census_free_bytes(const struct model_census *census)
 {
     return (double)census->retained_bytes + (double)census->lazy_bytes +
            (double)census->fragmented_bytes;
@@ -14,10 +14,11 @@ static double census_free_bytes(const struct wire_census_counts *census)
 // The live bytes that are resident. Live bytes and resident bytes are both exact, so each of the
 // census's three counts gives an estimate of their overlap. A count's variance grows with the
 // count, so the smallest of them decides. Below two windows' worth, the census can tell nothing.
-static struct figure resident_live_bytes(const struct wire_survey *survey, double live, double heap)
+static struct figure resident_live_bytes(const struct model_survey *survey, double live,
+                                         double heap)
 {
     double most = fmin(live, heap);
-    if (!(survey->flags & WIRE_SURVEY_HAS_CENSUS) || most < 2 * WINDOW_WEIGHT_BYTES)
+    if (!survey->has_census || most < 2 * WINDOW_WEIGHT_BYTES)
         return figure_bound(most);
     double used = WIRE_CENSUS_WEIGHT * (double)survey->census.live_bytes;
     double untouched = WIRE_CENSUS_WEIGHT * (double)survey->census.untouched_bytes;
@@ -37,42 +38,43 @@ static struct figure resident_live_bytes(const struct wire_survey *survey, doubl
 }
 
 // Rounding that fills whole pages at the end of large blocks, which nothing need ever touch.
-static double whole_page_rounding_bytes(const struct trace *trace, const struct wire_survey *survey)
+static double whole_page_rounding_bytes(const struct model *model,
+                                        const struct model_survey *survey)
 {
     double bytes = 0;
-    for (size_t i = 0; i < WIRE_SURVEY_SITES && survey->live_sites[i].kib; i++) {
-        const struct wire_site *site = &trace->sites.items[survey->live_sites[i].site];
+    for (size_t i = 0; i < survey->live_sites.count; i++) {
+        const struct model_site *site = &model->sites.items[survey->live_sites.items[i].site];
         if (!(site->allocated_blocks > 0 && site->allocated_bytes.sum > 0))
             continue;
         double usable = site->allocated_bytes.sum / site->allocated_blocks;
         double rounding = usable - site->requested_bytes / site->allocated_blocks;
         double pages = floor(fmax(rounding + 1, 0) / WIRE_CENSUS_PAGE_BYTES);
-        bytes += 1024.0 * survey->live_sites[i].kib * pages * WIRE_CENSUS_PAGE_BYTES / usable;
+        bytes += survey->live_sites.items[i].bytes * pages * WIRE_CENSUS_PAGE_BYTES / usable;
     }
     return bytes;
 }
 
 // Of usable bytes. Each sample's share lies between 0 and 1, which bounds the variance.
-static struct figure rounding_share_of(const struct trace *trace, const struct wire_survey *survey,
+static struct figure rounding_share_of(const struct model *model, const struct model_survey *survey,
                                        double overall_share)
 {
     double usable = (double)survey->sampled_usable_bytes;
     if (usable == 0)
         return (struct figure){overall_share, fmax(overall_share, 0.1)};
     double share = CLAMP(1 - (double)survey->sampled_requested_bytes / usable, 0, 1);
-    double interval = trace->header.sample_bytes > 1 ? (double)trace->header.sample_bytes : 0;
+    double interval = model->sample_bytes > 1 ? (double)model->sample_bytes : 0;
     double error = FIGURE_STANDARD_ERRORS * sqrt(share * (1 - share) * interval / usable);
     return (struct figure){share, fmin(error, 1)};
 }
 
-static struct figure resident_rounding_bytes(const struct trace *trace, const struct ledger *ledger,
+static struct figure resident_rounding_bytes(const struct model *model, const struct ledger *ledger,
                                              double overall_share, double header_bytes, double used)
 {
-    const struct wire_survey *survey = ledger->survey;
-    struct figure rounding = figure_scaled(rounding_share_of(trace, survey, overall_share),
+    const struct model_survey *survey = ledger->survey;
+    struct figure rounding = figure_scaled(rounding_share_of(model, survey, overall_share),
                                            fmax((double)survey->tick.live_bytes, 0));
     double untouched =
-        fmin(whole_page_rounding_bytes(trace, survey), figure_or_zero(ledger->untouched_bytes));
+        fmin(whole_page_rounding_bytes(model, survey), figure_or_zero(ledger->untouched_bytes));
     double bytes = round(header_bytes + fmax(rounding.value - untouched, 0));
     return (struct figure){fmin(bytes, used), fmin(rounding.error, used)};
 }
@@ -90,27 +92,27 @@ static struct figure part_of(struct figure whole, double seen, double all_seen)
     return (struct figure){round(share * whole.value), fmin(error, whole.value + whole.error)};
 }
 
-static struct figure lazy_bytes(const struct trace *trace, const struct wire_survey *survey,
+static struct figure lazy_bytes(const struct model *model, const struct model_survey *survey,
                                 struct figure unused)
 {
-    if (!trace->header.kernel.by_advice[MADV_FREE].calls ||
-        !trace->header.kernel.releases[WIRE_BY_ALLOCATOR].advised_bytes)
+    if (!model->kernel.by_advice[MADV_FREE].calls ||
+        !model->kernel.releases_by_origin[WIRE_BY_ALLOCATOR].advised_bytes)
         return figure_exact(0);
-    if (survey->flags & WIRE_SURVEY_HAS_SMAPS)
+    if (survey->has_smaps)
         return figure_exact(fmin((double)survey->smaps_lazy_free_bytes, unused.value));
-    if (!(survey->flags & WIRE_SURVEY_HAS_CENSUS))
+    if (!survey->has_census)
         return NOT_OBSERVED;
     return part_of(unused, (double)survey->census.lazy_bytes, census_free_bytes(&survey->census));
 }
 
-static void split_unused(const struct trace *trace, struct figure unused, struct ledger *ledger)
+static void split_unused(const struct model *model, struct figure unused, struct ledger *ledger)
 {
-    const struct wire_census_counts *census = &ledger->survey->census;
-    struct figure lazy = lazy_bytes(trace, ledger->survey, unused);
+    const struct model_census *census = &ledger->survey->census;
+    struct figure lazy = lazy_bytes(model, ledger->survey, unused);
     struct figure held = {unused.value - figure_or_zero(lazy), hypot(unused.error, lazy.error)};
     ledger->rows[LEDGER_LAZY_FREE] = lazy;
     ledger->held_bytes = held;
-    if (!(ledger->survey->flags & WIRE_SURVEY_HAS_CENSUS))
+    if (!ledger->survey->has_census)
         return;
 
     // Where smaps gave the lazy bytes, the census may have taken them for retained.
@@ -125,21 +127,20 @@ static void split_unused(const struct trace *trace, struct figure unused, struct
     };
 }
 
-void heap_split(const struct trace *trace, double rounding_share, struct ledger *ledger)
+void heap_split(const struct model *model, double rounding_share, struct ledger *ledger)
 {
-    const struct wire_tick *tick = &ledger->survey->tick;
-    double header_bytes =
-        fmax((double)tick->live_blocks, 0) * trace->header.backend.block_overhead_bytes;
+    const struct model_tick *tick = &ledger->survey->tick;
+    double header_bytes = fmax((double)tick->live_blocks, 0) * model->backend.block_overhead_bytes;
     double live = fmax((double)tick->live_bytes, 0) + header_bytes;
     struct figure heap = ledger->heap_bytes;
     struct figure used = resident_live_bytes(ledger->survey, live, heap.value);
-    if (ledger->survey->flags & WIRE_SURVEY_HAS_CENSUS)
+    if (ledger->survey->has_census)
         ledger->untouched_bytes = (struct figure){live - used.value, used.error};
 
     struct figure rounding =
-        resident_rounding_bytes(trace, ledger, rounding_share, header_bytes, used.value);
+        resident_rounding_bytes(model, ledger, rounding_share, header_bytes, used.value);
     ledger->used_bytes = used;
     ledger->rows[LEDGER_ROUNDING] = rounding;
     ledger->rows[LEDGER_LIVE] = figure_difference(used, rounding);
-    split_unused(trace, figure_difference(heap, used), ledger);
+    split_unused(model, figure_difference(heap, used), ledger);
 }

@@ -6,4 +6,4 @@
 
 // Takes ledger->survey and ledger->heap_bytes. Fills in those rows, held_bytes and untouched_bytes.
 // `rounding_share` is that of all allocations, for a survey that has no sample.
-void heap_split(const struct trace *trace, double rounding_share, struct ledger *ledger);
+void heap_split(const struct model *model, double rounding_share, struct ledger *ledger);

@@ -22,55 +22,13 @@ struct kernel_label kernel_advice_label(unsigned advice)
     return label;
 }
 
-static void add_calls(struct wire_call_totals *sum, const struct wire_call_totals *part)
+// The model's totals, which are never behind, in the form of a tick.
+static struct model_tick end_of_run(const struct model *model, const struct model_kernel *detail)
 {
-    sum->calls += part->calls;
-    sum->bytes += part->bytes;
-    sum->ns += part->ns;
-}
-
-static void add_releases(struct wire_release_totals *sum, const struct wire_release_totals *part)
-{
-    sum->advised_bytes += part->advised_bytes;
-    sum->first_bytes += part->first_bytes;
-    sum->reused_bytes += part->reused_bytes;
-    sum->readvised_bytes += part->readvised_bytes;
-    sum->unjudged_bytes += part->unjudged_bytes;
-    sum->estimated_bytes += part->estimated_bytes;
-    sum->readvising_calls += part->readvising_calls;
-    sum->refaulted_bytes += part->refaulted_bytes;
-    sum->refaulting_calls += part->refaulting_calls;
-    sum->readvising_ns += part->readvising_ns;
-    sum->refaulting_ns += part->refaulting_ns;
-}
-
-static void gather_detail(struct kernel_detail *detail, const struct wire_kernel_totals *totals)
-{
-    memcpy(detail->by_place, totals->calls, sizeof detail->by_place);
-    memcpy(detail->by_advice, totals->by_advice, sizeof detail->by_advice);
-    memcpy(detail->failures, totals->failures, sizeof detail->failures);
-    memcpy(detail->latencies, totals->latencies, sizeof detail->latencies);
-    for (unsigned origin = 0; origin < WIRE_ORIGINS; origin++) {
-        detail->releases_by_origin[origin] = totals->releases[origin];
-        add_releases(&detail->releases, &totals->releases[origin]);
-        for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++)
-            for (unsigned inside = 0; inside < WIRE_INSIDES; inside++)
-                add_calls(&detail->by_call[call], &totals->calls[call][origin][inside]);
-    }
-    detail->release_calls = totals->release_calls;
-    detail->forgotten_bytes = totals->forgotten_bytes;
-    detail->longest_stall = totals->longest_stall;
-    detail->stalls = totals->stalls;
-    detail->stall_ns = totals->stall_ns;
-}
-
-// The header's totals, which are never behind, in the form of a tick.
-static struct wire_tick end_of_run(const struct trace *trace, const struct kernel_detail *detail)
-{
-    struct wire_tick end = {0};
-    if (trace->ticks.count)
-        end = trace->ticks.items[trace->ticks.count - 1];
-    end.time_ns = trace->duration_ns;
+    struct model_tick end = {0};
+    if (model->ticks.count)
+        end = model->ticks.items[model->ticks.count - 1];
+    end.time_ns = model->duration_ns;
     end.kernel_calls = end.kernel_ns = 0;
     for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++) {
         end.kernel_calls += detail->by_call[call].calls;
@@ -84,11 +42,11 @@ static struct wire_tick end_of_run(const struct trace *trace, const struct kerne
     return end;
 }
 
-static void narrow(const struct trace *trace, const struct kernel_window *window,
-                   struct wire_tick *first, struct wire_tick *last)
+static void narrow(const struct model *model, const struct kernel_window *window,
+                   struct model_tick *first, struct model_tick *last)
 {
-    for (size_t i = 0; i < trace->ticks.count; i++) {
-        const struct wire_tick *tick = &trace->ticks.items[i];
+    for (size_t i = 0; i < model->ticks.count; i++) {
+        const struct model_tick *tick = &model->ticks.items[i];
         if (tick->time_ns <= window->from_ns) {
             *first = *tick;
         } else if (tick->time_ns >= window->to_ns) {
@@ -98,8 +56,8 @@ static void narrow(const struct trace *trace, const struct kernel_window *window
     }
 }
 
-static void take_difference(struct kernel_analysis *kernel, const struct wire_tick *first,
-                            const struct wire_tick *last)
+static void take_difference(struct kernel_analysis *kernel, const struct model_tick *first,
+                            const struct model_tick *last)
 {
     kernel->from_ns = first->time_ns;
     kernel->to_ns = MAX(first->time_ns, last->time_ns);
@@ -115,16 +73,16 @@ static void take_difference(struct kernel_analysis *kernel, const struct wire_ti
     kernel->minor_faults = wire_less(last->minor_faults, first->minor_faults);
 }
 
-static void select_points(struct kernel_analysis *kernel, const struct trace *trace)
+static void select_points(struct kernel_analysis *kernel, const struct model *model)
 {
-    size_t first = 0, end = trace->releases.count;
+    size_t first = 0, end = model->releases.count;
     while (kernel->windowed && first < end &&
-           trace->releases.items[first].time_ns < kernel->from_ns)
+           model->releases.items[first].time_ns < kernel->from_ns)
         first++;
     while (kernel->windowed && first < end &&
-           trace->releases.items[end - 1].time_ns > kernel->to_ns)
+           model->releases.items[end - 1].time_ns > kernel->to_ns)
         end--;
-    kernel->points = first < end ? &trace->releases.items[first] : NULL;
+    kernel->points = first < end ? &model->releases.items[first] : NULL;
     kernel->point_count = end - first;
     kernel->climb = kernel_find_climb(kernel->points, kernel->point_count);
 }
@@ -157,12 +115,12 @@ static uint64_t estimate_fault_ns(const struct kernel_analysis *kernel, uint64_t
 }
 
 // A window gets the part of each whole-run figure that its bytes stand for.
-static void weigh_costs(struct kernel_analysis *kernel, const struct trace *trace)
+static void weigh_costs(struct kernel_analysis *kernel, const struct model *model)
 {
     enum { COSTLY_CALL_NS = 100 * 1000 };
-    const struct kernel_detail *detail = &kernel->detail;
-    const struct wire_release_totals *whole = &detail->releases;
-    uint64_t page_bytes = MAX(trace->header.process.page_bytes, 1);
+    const struct model_kernel *detail = &kernel->detail;
+    const struct model_releases *whole = &detail->releases;
+    uint64_t page_bytes = MAX(model->process.page_bytes, 1);
     uint64_t other_bytes = wire_less(kernel->madvise.bytes, kernel->readvised_bytes);
     uint64_t whole_other_bytes =
         wire_less(detail->by_call[WIRE_MADVISE].bytes, whole->readvised_bytes);
@@ -172,7 +130,7 @@ static void weigh_costs(struct kernel_analysis *kernel, const struct trace *trac
     uint64_t faulted_bytes = scale(scale(whole->reused_bytes, other_bytes, whole_other_bytes),
                                    detail->by_advice[MADV_DONTNEED].bytes, whole->advised_bytes);
 
-    kernel->has_cpu = trace->ticks.count > 0;
+    kernel->has_cpu = model->ticks.count > 0;
     kernel->cpu_ns = kernel->user_ns + kernel->system_ns;
     kernel->calls_cpu_ns = MIN(kernel->ns, most_system_ns(kernel));
     kernel->readvising_ns =
@@ -192,19 +150,18 @@ static void weigh_costs(struct kernel_analysis *kernel, const struct trace *trac
         MIN(kernel->refaulting_ns, most_system_ns(kernel) - kernel->refault_fault_ns);
 }
 
-static struct kernel_releaser find_releaser(const struct kernel_detail *detail)
+static struct kernel_releaser find_releaser(const struct model_kernel *detail)
 {
     static const enum wire_kernel_call calls[] = {WIRE_MADVISE, WIRE_MUNMAP, WIRE_BRK};
-    const struct wire_release_totals *program = &detail->releases_by_origin[WIRE_BY_PROGRAM];
-    const struct wire_release_totals *allocator = &detail->releases_by_origin[WIRE_BY_ALLOCATOR];
+    const struct model_releases *program = &detail->releases_by_origin[WIRE_BY_PROGRAM];
+    const struct model_releases *allocator = &detail->releases_by_origin[WIRE_BY_ALLOCATOR];
     bool by_program = program->readvised_bytes + program->refaulted_bytes >
                       allocator->readvised_bytes + allocator->refaulted_bytes;
     struct kernel_releaser releaser = {.origin = by_program ? WIRE_BY_PROGRAM : WIRE_BY_ALLOCATOR};
     uint64_t most_ns = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
         for (unsigned inside = 0; inside < WIRE_INSIDES; inside++) {
-            const struct wire_call_totals *made =
-                &detail->by_place[calls[i]][releaser.origin][inside];
+            const struct model_calls *made = &detail->by_place[calls[i]][releaser.origin][inside];
             bool grows_heap = calls[i] == WIRE_BRK && inside == WIRE_INSIDE_MALLOC;
             if (grows_heap || made->calls == 0 || made->ns <= most_ns)
                 continue;
@@ -223,34 +180,36 @@ bool kernel_is_storm(const struct kernel_analysis *kernel)
     return kernel->readvised_bytes / KERNEL_STORM_RATIO > kernel->fresh_bytes && !is_churn;
 }
 
-static void note_blind_spots(struct kernel_analysis *kernel, const struct wire_header *header)
+static void note_blind_spots(struct kernel_analysis *kernel, const struct model *model)
 {
-    const struct wire_release_totals *releases = &kernel->detail.releases;
+    const struct model_releases *releases = &kernel->detail.releases;
     kernel->readvised_known = releases->unjudged_bytes == 0 || releases->reused_bytes > 0 ||
                               releases->readvised_bytes > 0;
     kernel->readvised_estimated = releases->estimated_bytes > 0;
-    if (!header->limits[WIRE_LIMIT_NO_REDIRECT].times)
+    if (!model->misses_libc_calls)
         return;
-    if (header->backend.allocator == WIRE_GLIBC)
+    if (!model_is_traced(model))
+        kernel->not_observed = "the process is not traced";
+    else if (model->backend.allocator == WIRE_GLIBC)
         kernel->not_observed = wire_limit_text(WIRE_LIMIT_NO_REDIRECT);
     else
         kernel->caveat = wire_limit_text(WIRE_LIMIT_NO_REDIRECT);
 }
 
-void kernel_analyse(struct kernel_analysis *kernel, const struct trace *trace,
+void kernel_analyse(struct kernel_analysis *kernel, const struct model *model,
                     const struct kernel_window *window)
 {
     *kernel = (struct kernel_analysis){.windowed = window != NULL, .has_detail = window == NULL};
-    gather_detail(&kernel->detail, &trace->header.kernel);
-    note_blind_spots(kernel, &trace->header);
+    kernel->detail = model->kernel;
+    note_blind_spots(kernel, model);
 
-    struct wire_tick first = {0}, last = end_of_run(trace, &kernel->detail);
+    struct model_tick first = {0}, last = end_of_run(model, &kernel->detail);
     if (window)
-        narrow(trace, window, &first, &last);
+        narrow(model, window, &first, &last);
     take_difference(kernel, &first, &last);
-    select_points(kernel, trace);
-    weigh_costs(kernel, trace);
+    select_points(kernel, model);
+    weigh_costs(kernel, model);
     kernel->releaser = find_releaser(&kernel->detail);
     if (!kernel->has_detail)
-        kernel->detail = (struct kernel_detail){0};
+        kernel->detail = (struct model_kernel){0};
 }

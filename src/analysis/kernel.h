@@ -2,7 +2,7 @@
 // they gave back, and what that cost. Pure: reads a trace and fills a struct.
 #pragma once
 
-#include "trace/trace.h"
+#include "model/model.h"
 
 // A stretch of the run, in the trace's own time.
 struct kernel_window {
@@ -27,21 +27,6 @@ struct kernel_releaser {
     uint64_t mean_bytes;
 };
 
-// Known for the whole run only: ticks do not keep these.
-struct kernel_detail {
-    struct wire_call_totals by_place[WIRE_KERNEL_CALLS][WIRE_ORIGINS][WIRE_INSIDES];
-    struct wire_call_totals by_call[WIRE_KERNEL_CALLS];
-    struct wire_call_totals by_advice[WIRE_ADVICES];
-    uint64_t failures[WIRE_KERNEL_CALLS];
-    uint64_t latencies[WIRE_KERNEL_CALLS][WIRE_LATENCY_BUCKETS];
-    struct wire_release_totals releases; // the sum of the next
-    struct wire_release_totals releases_by_origin[WIRE_ORIGINS];
-    uint64_t release_calls;   // with MADV_DONTNEED or MADV_FREE
-    uint64_t forgotten_bytes; // releases.first_bytes may be this much too high
-    struct wire_stall longest_stall;
-    uint64_t stalls, stall_ns; // frees that spent WIRE_STALL_NS or more in the kernel
-};
-
 struct kernel_analysis {
     // Why the allocator's calls were not seen, or NULL. With a reason, show none of the figures.
     const char *not_observed;
@@ -53,7 +38,7 @@ struct kernel_analysis {
     uint64_t from_ns, to_ns;
 
     uint64_t calls, ns; // of every kind
-    struct wire_call_totals madvise;
+    struct model_calls madvise;
     uint64_t readvised_bytes; // advised away again, although nothing used them in between
     uint64_t refaulted_bytes; // given back, faulted in, and given back again within a second
     uint64_t fresh_bytes; // advised for the first time, or after use; all but the readvised ones
@@ -72,11 +57,11 @@ struct kernel_analysis {
     uint64_t reuse_fault_ns;   // an estimate: in the faults on all pages used again after advice
 
     struct kernel_releaser releaser;
-    bool has_detail; // false in a window
-    struct kernel_detail detail;
+    bool has_detail; // false in a window, since ticks do not keep it
+    struct model_kernel detail;
 
     // An even spread of the MADV_DONTNEED and MADV_FREE calls, by number. Borrowed from the trace.
-    const struct wire_release_point *points;
+    const struct model_release *points;
     size_t point_count;
     struct kernel_climb climb;
 };
@@ -89,7 +74,7 @@ enum { KERNEL_STORM_RATIO = 32 };
 enum { KERNEL_COSTLY_NS_PER_KIB = 250 };
 
 // `window` is NULL for the whole run. The result owns nothing, and lives as long as the trace.
-void kernel_analyse(struct kernel_analysis *kernel, const struct trace *trace,
+void kernel_analyse(struct kernel_analysis *kernel, const struct model *model,
                     const struct kernel_window *window);
 
 // Whether KERNEL_STORM_RATIO bytes were readvised for each fresh one, whatever that cost. Pages
@@ -107,7 +92,7 @@ struct kernel_label {
 // Of an entry of by_advice, and unlike every other's: "MADV_FREE", "advice 27" or "other advice".
 struct kernel_label kernel_advice_label(unsigned advice);
 
-static inline bool kernel_is_mostly_readvised(const struct wire_release_point *point)
+static inline bool kernel_is_mostly_readvised(const struct model_release *point)
 {
     return point->readvised_bytes > point->bytes / 2;
 }

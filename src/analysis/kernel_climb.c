@@ -8,7 +8,7 @@ struct candidate {
     unsigned steps;
 };
 
-static void extend(GHashTable *open, const struct wire_release_point *point, bool grows_down,
+static void extend(GHashTable *open, const struct model_release *point, bool grows_down,
                    struct kernel_climb *best)
 {
     uint64_t fixed_address = grows_down ? point->address + point->bytes : point->address;
@@ -34,7 +34,7 @@ static void extend(GHashTable *open, const struct wire_release_point *point, boo
         *best = *climb;
 }
 
-struct kernel_climb kernel_find_climb(const struct wire_release_point *points, size_t count)
+struct kernel_climb kernel_find_climb(const struct model_release *points, size_t count)
 {
     struct kernel_climb best = {0};
     for (int grows_down = 0; grows_down <= 1; grows_down++) {

@@ -5,4 +5,4 @@
 #include "analysis/kernel.h"
 
 // `points` are in call order. Of several climbs, gives the one that reaches the longest range.
-struct kernel_climb kernel_find_climb(const struct wire_release_point *points, size_t count);
+struct kernel_climb kernel_find_climb(const struct model_release *points, size_t count);

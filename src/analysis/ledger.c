@@ -2,7 +2,6 @@
 
 #include "analysis/heap_split.h"
 #include "analysis/thresholds.h"
-#include "analysis/totals.h"
 
 // Far above any real RSS. It keeps a damaged trace's sums exact in a double.
 #define MOST_BYTES 0x1p48
@@ -28,7 +27,7 @@ static double bounded(uint64_t bytes)
     return fmin((double)bytes, MOST_BYTES);
 }
 
-static double surveyed_bytes(const struct wire_survey *survey)
+static double surveyed_bytes(const struct model_survey *survey)
 {
     double bytes = 0;
     for (unsigned owner = 0; owner < WIRE_OWNERS; owner++)
@@ -38,7 +37,7 @@ static double surveyed_bytes(const struct wire_survey *survey)
 
 // A scan takes time, and counts pages that only map the kernel's zero page, so it can find more
 // than RSS holds. Then every owner gives up its share of the excess, and takes that as its error.
-static struct figure owned_bytes(const struct wire_survey *survey, enum wire_owner owner,
+static struct figure owned_bytes(const struct model_survey *survey, enum wire_owner owner,
                                  double anon_bytes)
 {
     double found = surveyed_bytes(survey), bytes = bounded(survey->resident_bytes[owner]);
@@ -49,13 +48,13 @@ static struct figure owned_bytes(const struct wire_survey *survey, enum wire_own
         before += bounded(survey->resident_bytes[earlier]);
     if (found > anon_bytes)
         kept = round((before + bytes) / found * anon_bytes) - round(before / found * anon_bytes);
-    double stride_error = survey->flags & WIRE_SURVEY_STRIDED ? 0.02 * kept : 0;
+    double stride_error = survey->is_strided ? 0.02 * kept : 0;
     return (struct figure){kept, fabs(bytes - kept) + stride_error};
 }
 
-static void read_owners(const struct wire_survey *survey, struct ledger *ledger)
+static void read_owners(const struct model_survey *survey, struct ledger *ledger)
 {
-    const struct wire_tick *tick = &survey->tick;
+    const struct model_tick *tick = &survey->tick;
     double anon_bytes = bounded(tick->rss_anon_bytes);
     double main_stack_bytes = fmin((double)tick->main_stack_bytes, anon_bytes);
     anon_bytes -= main_stack_bytes;
@@ -64,6 +63,13 @@ static void read_owners(const struct wire_survey *survey, struct ledger *ledger)
     rows[LEDGER_STATIC_DATA] = owned_bytes(survey, WIRE_OWNER_STATIC, anon_bytes);
     rows[LEDGER_STACKS] = owned_bytes(survey, WIRE_OWNER_STACK, anon_bytes);
     rows[LEDGER_STACKS].value += main_stack_bytes;
+    if (survey->lacks_owners) {
+        ledger->heap_bytes = NOT_OBSERVED;
+        double rest = (double)ledger->rss_bytes - surveyed_bytes(survey) - rows[LEDGER_FILES].value;
+        rows[LEDGER_LAZY_FREE] =
+            figure_exact(CLAMP((double)survey->smaps_lazy_free_bytes, 0, rest));
+        return;
+    }
     rows[LEDGER_PROGRAM_MAPPINGS] = owned_bytes(survey, WIRE_OWNER_PROGRAM, anon_bytes);
     rows[LEDGER_PROGRAM_MAPPINGS].value += bounded(tick->rss_shared_bytes);
     ledger->heap_bytes = owned_bytes(survey, WIRE_OWNER_ALLOCATOR, anon_bytes);
@@ -99,9 +105,9 @@ static void move_lazy_mappings(struct ledger *ledger)
     mappings->value -= bytes;
 }
 
-static struct figure blank_bytes(const struct wire_survey *survey)
+static struct figure blank_bytes(const struct model_survey *survey)
 {
-    struct wire_estimate blank = {0};
+    struct estimate blank = {0};
     unsigned all_probes = 0;
     for (unsigned owner = 0; owner < WIRE_OWNERS; owner++) {
         double probes = survey->probed_pages[owner], bytes = bounded(survey->resident_bytes[owner]);
@@ -117,36 +123,36 @@ static struct figure blank_bytes(const struct wire_survey *survey)
 
 // Where the arena's own record of its top was not read, the census gives a bound: it misses most
 // lone blocks, and any of those holds up the top of its heap. The main arena's is never read.
-static struct figure arena_top_bytes(const struct trace *trace, const struct wire_survey *survey,
+static struct figure arena_top_bytes(const struct model *model, const struct model_survey *survey,
                                      double retained)
 {
-    double trim_bytes = thresholds_at(trace, survey->tick.time_ns).trim_bytes;
+    double trim_bytes = thresholds_at(model, survey->tick.time_ns).trim_bytes;
     double bytes = fmin(
         fmin((double)survey->arena_top_bytes, MAX(survey->arena_count, 1) * trim_bytes), retained);
-    if (!(survey->flags & WIRE_SURVEY_HAS_EXACT_TOPS))
+    if (!survey->has_exact_tops)
         return figure_bound(bytes);
-    return (struct figure){bytes,
-                           fmin(bytes, fmin(1024.0 * survey->arenas[0].resident_kib, trim_bytes))};
+    double main_bytes = survey->arenas.count ? survey->arenas.items[0].resident_bytes : 0;
+    return (struct figure){bytes, fmin(bytes, fmin(main_bytes, trim_bytes))};
 }
 
-static void read_overlaps(const struct trace *trace, const struct wire_survey *survey,
+static void read_overlaps(const struct model *model, const struct model_survey *survey,
                           struct ledger *ledger)
 {
     struct figure retained = ledger->rows[LEDGER_RETAINED];
-    if (trace->header.backend.allocator == WIRE_GLIBC && figure_is_observed(retained))
-        ledger->arena_top_bytes = arena_top_bytes(trace, survey, retained.value);
+    if (model->backend.allocator == WIRE_GLIBC && figure_is_observed(retained))
+        ledger->arena_top_bytes = arena_top_bytes(model, survey, retained.value);
     ledger->blank_bytes = blank_bytes(survey);
-    if (survey->flags & WIRE_SURVEY_HAS_THREAD_CACHES)
+    if (survey->has_thread_caches)
         ledger->thread_cache_bytes = figure_exact(bounded(survey->thread_cache_bytes));
-    if (survey->flags & WIRE_SURVEY_HAS_SMAPS) {
+    if (survey->has_smaps) {
         ledger->huge_page_bytes = figure_exact(bounded(survey->smaps_huge_bytes));
         ledger->swap_bytes = figure_exact(bounded(survey->smaps_swap_bytes));
     }
 }
 
-static void start_blank(struct ledger *ledger, const struct wire_survey *survey)
+static void start_blank(struct ledger *ledger, const struct model_survey *survey)
 {
-    const struct wire_tick *tick = &survey->tick;
+    const struct model_tick *tick = &survey->tick;
     *ledger = (struct ledger){
         .survey = survey,
         .time_ns = tick->time_ns,
@@ -160,20 +166,20 @@ static void start_blank(struct ledger *ledger, const struct wire_survey *survey)
     ledger->huge_page_bytes = ledger->swap_bytes = NOT_OBSERVED;
 }
 
-bool ledger_from_survey(const struct trace *trace, const struct wire_survey *survey,
+bool ledger_from_survey(const struct model *model, const struct model_survey *survey,
                         double rounding_share, struct ledger *ledger)
 {
-    if (!(survey->tick.flags & WIRE_TICK_HAS_RSS))
+    if (!survey->tick.has_rss)
         return false;
     start_blank(ledger, survey);
     read_owners(survey, ledger);
-    if (live_bytes_are_observed(trace) && surveyed_bytes(survey) > 0)
-        heap_split(trace, rounding_share, ledger);
-    else if (live_bytes_are_observed(trace))
+    if (model_has_live_bytes(model) && surveyed_bytes(survey) > 0)
+        heap_split(model, rounding_share, ledger);
+    else if (model_has_live_bytes(model))
         bound_live_bytes(ledger);
-    if (survey->flags & WIRE_SURVEY_HAS_SMAPS)
+    if (survey->has_smaps)
         move_lazy_mappings(ledger);
-    read_overlaps(trace, survey, ledger);
+    read_overlaps(model, survey, ledger);
     ledger->rows[LEDGER_UNEXPLAINED] = figure_exact(unaccounted_bytes(ledger));
     return true;
 }

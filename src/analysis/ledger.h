@@ -1,7 +1,7 @@
 // The ledger: one survey's RSS, split into rows that add up.
 #pragma once
 
-#include "trace/trace.h"
+#include "model/model.h"
 #include "words/figure.h"
 
 // X(id, name, what people are told)
@@ -30,7 +30,7 @@ const char *ledger_row_text(enum ledger_row row);
 // Every row is a whole number and at least 0, and the observed rows sum to rss_bytes exactly. What
 // belongs in a row that was not observed is in `unexplained`.
 struct ledger {
-    const struct wire_survey *survey; // in the trace
+    const struct model_survey *survey; // in the trace
     uint64_t time_ns;
     uint64_t rss_bytes;
     struct figure rows[LEDGER_ROWS];
@@ -50,5 +50,5 @@ struct ledger {
 
 // False if the survey has no RSS to explain. `rounding_share` is the part of all usable bytes that
 // was not asked for.
-bool ledger_from_survey(const struct trace *trace, const struct wire_survey *survey,
+bool ledger_from_survey(const struct model *model, const struct model_survey *survey,
                         double rounding_share, struct ledger *ledger);

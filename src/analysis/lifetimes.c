@@ -1,7 +1,7 @@
 #include "analysis/lifetimes.h"
 
-static void fill(struct lifetimes *lifetimes, const struct wire_lifetimes *freed,
-                 const struct wire_lifetimes *live)
+static void fill(struct lifetimes *lifetimes, const struct model_lifetimes *freed,
+                 const struct model_lifetimes *live)
 {
     for (unsigned i = 0; i < WIRE_LIFETIME_BUCKETS; i++) {
         lifetimes->buckets[i] = (struct lifetime_bucket){
@@ -16,11 +16,11 @@ static void fill(struct lifetimes *lifetimes, const struct wire_lifetimes *freed
     memcpy(lifetimes->still_live_by_size, live->blocks_by_size, sizeof live->blocks_by_size);
 }
 
-static void add_live_sample(struct wire_lifetimes *live, const struct wire_sample *sample,
+static void add_live_sample(struct model_lifetimes *live, const struct model_sample *sample,
                             uint64_t now_ns)
 {
     unsigned bucket = wire_lifetime_bucket(now_ns - MIN(sample->time_ns, now_ns));
-    uint64_t usable_bytes = wire_sample_usable_bytes(sample);
+    uint64_t usable_bytes = sample->usable_bytes;
     double weight = sample->weight;
     live->blocks[bucket].sum += weight;
     live->blocks[bucket].variance += weight * (weight - 1);
@@ -28,22 +28,20 @@ static void add_live_sample(struct wire_lifetimes *live, const struct wire_sampl
     live->blocks_by_size[wire_size_group(usable_bytes)][bucket] += weight;
 }
 
-void lifetimes_estimate(const struct trace *trace, struct lifetimes *lifetimes)
+void lifetimes_estimate(const struct model *model, struct lifetimes *lifetimes)
 {
-    struct wire_lifetimes live = {0};
-    for (size_t i = 0; i < trace->samples.count; i++)
-        add_live_sample(&live, &trace->samples.items[i], trace->duration_ns);
+    if (model->history.is_exact) {
+        *lifetimes = (struct lifetimes){.observed = true, .exact = true};
+        fill(lifetimes, &model->history.freed, &model->history.still_live);
+        return;
+    }
+    struct model_lifetimes live = {0};
+    for (size_t i = 0; i < model->samples.count; i++)
+        add_live_sample(&live, &model->samples.items[i], model->duration_ns);
     *lifetimes = (struct lifetimes){
-        .observed = trace->header.samples_taken > 0 || trace->samples.count > 0,
+        .observed = model->samples_taken > 0 || model->samples.count > 0,
     };
-    fill(lifetimes, &trace->lifetimes, &live);
-}
-
-void lifetimes_set_exact(struct lifetimes *lifetimes, const struct wire_lifetimes *freed,
-                         const struct wire_lifetimes *still_live)
-{
-    lifetimes->observed = lifetimes->exact = true;
-    fill(lifetimes, freed, still_live);
+    fill(lifetimes, &model->lifetimes, &live);
 }
 
 void lifetimes_by_decade(const struct lifetimes *lifetimes,

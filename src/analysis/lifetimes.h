@@ -1,7 +1,7 @@
 // How long blocks live, from the samples, or from every block in a full trace.
 #pragma once
 
-#include "trace/trace.h"
+#include "model/model.h"
 #include "words/figure.h"
 
 struct lifetime_bucket {
@@ -21,9 +21,7 @@ struct lifetimes {
     double still_live_by_size[WIRE_SIZE_GROUPS][WIRE_LIFETIME_BUCKETS];
 };
 
-void lifetimes_estimate(const struct trace *trace, struct lifetimes *lifetimes);
-void lifetimes_set_exact(struct lifetimes *lifetimes, const struct wire_lifetimes *freed,
-                         const struct wire_lifetimes *still_live);
+void lifetimes_estimate(const struct model *model, struct lifetimes *lifetimes);
 
 // The buckets, joined in pairs that end at 1, 10, 100... microseconds.
 void lifetimes_by_decade(const struct lifetimes *lifetimes,

@@ -23,12 +23,12 @@ static void add_points(struct monitor *monitor, const struct analysis *analysis)
     if (!monitor->points)
         monitor->points = g_array_new(false, false, sizeof(struct monitor_point));
     for (size_t i = 0; i < analysis->timeline.count; i++) {
-        const struct wire_tick *tick = &analysis->timeline.ticks[i];
+        const struct model_tick *tick = &analysis->timeline.ticks[i];
         if (monitor->has_looked && tick->time_ns <= monitor->tick.time_ns)
             continue;
         struct monitor_point point = {
             tick->time_ns,
-            tick->flags & WIRE_TICK_HAS_RSS ? (double)wire_tick_rss_bytes(tick) : NAN,
+            tick->has_rss ? (double)tick->rss_bytes : NAN,
             analysis->totals.observed ? (double)tick->live_bytes : NAN,
         };
         g_array_append_val(monitor->points, point);
@@ -45,7 +45,7 @@ static double per_second(uint64_t now, uint64_t before, double ns)
 static void rate_counters(struct monitor *monitor, const struct analysis *analysis)
 {
     struct monitor_rates *rates = &monitor->rates;
-    double ns = (double)analysis->trace->duration_ns - (double)monitor->look_ns;
+    double ns = (double)analysis->model->duration_ns - (double)monitor->look_ns;
     const struct totals *totals = &analysis->totals;
     double heap_ns = totals->observed ? ns : NAN;
     rates->allocations = per_second(totals->allocations, monitor->totals.allocations, heap_ns);
@@ -55,19 +55,19 @@ static void rate_counters(struct monitor *monitor, const struct analysis *analys
 
     double kernel_ns = analysis->kernel.not_observed ? NAN : ns;
     for (size_t i = 0; i < WIRE_KERNEL_CALLS; i++) {
-        struct wire_call_totals now = analysis->kernel.detail.by_call[i], was = monitor->calls[i];
+        struct model_calls now = analysis->kernel.detail.by_call[i], was = monitor->calls[i];
         rates->kernel[i].calls = per_second(now.calls, was.calls, kernel_ns);
         rates->kernel[i].bytes = per_second(now.bytes, was.bytes, kernel_ns);
         rates->kernel[i].ns = per_second(now.ns, was.ns, kernel_ns);
         monitor->calls[i] = now;
     }
-    monitor->look_ns = analysis->trace->duration_ns;
+    monitor->look_ns = analysis->model->duration_ns;
 }
 
 static void rate_cpu(struct monitor *monitor, const struct timeline *timeline)
 {
-    const struct wire_tick *was = &monitor->tick;
-    const struct wire_tick *now = timeline->count ? &timeline->ticks[timeline->count - 1] : was;
+    const struct model_tick *was = &monitor->tick;
+    const struct model_tick *now = timeline->count ? &timeline->ticks[timeline->count - 1] : was;
     double ns = (double)now->time_ns - (double)was->time_ns;
     monitor->rates.minor_faults = per_second(now->minor_faults, was->minor_faults, ns);
     monitor->rates.user_share = per_second(now->user_ns, was->user_ns, ns) / 1e9;

@@ -26,8 +26,8 @@ struct monitor {
     bool has_looked;
     uint64_t look_ns;
     struct totals totals;
-    struct wire_tick tick;
-    struct wire_call_totals calls[WIRE_KERNEL_CALLS];
+    struct model_tick tick;
+    struct model_calls calls[WIRE_KERNEL_CALLS];
 };
 
 // The first look's rates are those of the whole run so far.

@@ -2,15 +2,9 @@
 
 #include <math.h>
 
-const char *settings_value(const struct trace *trace, const char *name)
+const char *settings_value(const struct model *model, const char *name)
 {
-    const char *list = trace->header.process.settings;
-    const char *end = list + sizeof trace->header.process.settings;
-    size_t length = strlen(name);
-    for (const char *entry = list; entry < end && *entry; entry += strlen(entry) + 1)
-        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
-            return entry + length + 1;
-    return NULL;
+    return g_environ_getenv(model->process.settings, name);
 }
 
 const struct option_syntax *settings_syntax(const char *name)
@@ -21,10 +15,10 @@ const struct option_syntax *settings_syntax(const char *name)
     return g_str_equal(name, "GLIBC_TUNABLES") ? &glibc : NULL;
 }
 
-char *settings_option(const struct trace *trace, const char *name, const char *option)
+char *settings_option(const struct model *model, const char *name, const char *option)
 {
     const struct option_syntax *syntax = settings_syntax(name);
-    const char *list = settings_value(trace, name), *value = NULL;
+    const char *list = settings_value(model, name), *value = NULL;
     if (!syntax || !list)
         return NULL;
     g_auto(GStrv) options = g_strsplit(list, syntax->separator, 0);
@@ -35,15 +29,15 @@ char *settings_option(const struct trace *trace, const char *name, const char *o
     return g_strdup(value);
 }
 
-double settings_glibc(const struct trace *trace, const char *parameter)
+double settings_glibc(const struct model *model, const char *parameter)
 {
     g_autofree char *tunable = g_strconcat("glibc.malloc.", parameter, NULL);
-    g_autofree char *option = settings_option(trace, "GLIBC_TUNABLES", tunable);
+    g_autofree char *option = settings_option(model, "GLIBC_TUNABLES", tunable);
     // The older variables end in an underscore, except for the two about arenas.
     g_autofree char *upper = g_ascii_strup(parameter, -1);
     g_autofree char *variable =
         g_strconcat("MALLOC_", upper, g_str_has_prefix(parameter, "arena_") ? "" : "_", NULL);
-    const char *value = option ? option : settings_value(trace, variable);
+    const char *value = option ? option : settings_value(model, variable);
     return value ? (double)g_ascii_strtoull(value, NULL, 0) : NAN;
 }
 
@@ -66,10 +60,10 @@ static bool names_option(char *const *options, const char *entry, char assignmen
     return false;
 }
 
-static char *change_list(const struct trace *trace, const char *name, const char *value)
+static char *change_list(const struct model *model, const char *name, const char *value)
 {
     const struct option_syntax *syntax = settings_syntax(name);
-    const char *list = settings_value(trace, name);
+    const char *list = settings_value(model, name);
     g_auto(GStrv) wanted = g_strsplit(value, syntax->separator, 0);
     g_auto(GStrv) had = g_strsplit(list ? list : "", syntax->separator, 0);
     bool in_force = true;
@@ -86,7 +80,7 @@ static char *change_list(const struct trace *trace, const char *name, const char
 }
 
 // A tunable overrides the variable of the same meaning, so where it is set it must change.
-static char *overriding_tunable(const struct trace *trace, const char *name)
+static char *overriding_tunable(const struct model *model, const char *name)
 {
     if (!g_str_has_prefix(name, "MALLOC_"))
         return NULL;
@@ -94,19 +88,19 @@ static char *overriding_tunable(const struct trace *trace, const char *name)
     g_autofree char *lower =
         g_ascii_strdown(rest, (gssize)strlen(rest) - g_str_has_suffix(rest, "_"));
     g_autofree char *tunable = g_strconcat("glibc.malloc.", lower, NULL);
-    g_autofree char *option = settings_option(trace, "GLIBC_TUNABLES", tunable);
+    g_autofree char *option = settings_option(model, "GLIBC_TUNABLES", tunable);
     return option ? g_steal_pointer(&tunable) : NULL;
 }
 
-char *settings_change(const struct trace *trace, const char *setting)
+char *settings_change(const struct model *model, const char *setting)
 {
     g_auto(GStrv) halves = g_strsplit(setting, "=", 2);
     const char *name = halves[0], *value = halves[1];
     if (settings_syntax(name))
-        return change_list(trace, name, value);
-    g_autofree char *tunable = overriding_tunable(trace, name);
+        return change_list(model, name, value);
+    g_autofree char *tunable = overriding_tunable(model, name);
     g_autofree char *option = tunable ? g_strconcat(tunable, "=", value, NULL) : NULL;
     if (option)
-        return change_list(trace, "GLIBC_TUNABLES", option);
-    return mean_the_same(settings_value(trace, name), value) ? NULL : g_strdup(setting);
+        return change_list(model, "GLIBC_TUNABLES", option);
+    return mean_the_same(settings_value(model, name), value) ? NULL : g_strdup(setting);
 }

@@ -3,15 +3,15 @@
 #include "analysis/callers.h"
 
 // What one of this site's samples stands for beyond itself: 0 if every block is sampled.
-static double step_bytes(const struct wire_site *site)
+static double step_bytes(const struct model_site *site)
 {
-    const struct wire_estimate *allocated = &site->allocated_bytes;
+    const struct estimate *allocated = &site->allocated_bytes;
     return allocated->sum > 0 ? fmax(allocated->variance / allocated->sum, 0) : 0;
 }
 
 // A variance that is summed from few samples is itself too low too often, and 0 with none. One
 // more sample's worth makes up for that.
-static struct figure with_margin(struct wire_estimate estimate, double step)
+static struct figure with_margin(struct estimate estimate, double step)
 {
     estimate.variance = fmax(estimate.variance, 0) + step * step;
     return figure_estimated(estimate);
@@ -19,7 +19,7 @@ static struct figure with_margin(struct wire_estimate estimate, double step)
 
 // The highest of many noisy readings is too high: by sqrt(2 ln n) standard errors, for a site whose
 // blocks were all replaced n times.
-static struct figure peak_bytes(const struct wire_site *site, double step)
+static struct figure peak_bytes(const struct model_site *site, double step)
 {
     struct figure peak = with_margin(site->peak_live_bytes, step);
     double turnovers = peak.value > 0 ? site->allocated_bytes.sum / peak.value : 1;
@@ -27,21 +27,21 @@ static struct figure peak_bytes(const struct wire_site *site, double step)
     return peak;
 }
 
-struct figure site_bytes_at(const struct trace *trace, size_t site, const struct ledger *ledger)
+struct figure site_bytes_at(const struct model *model, size_t site, const struct ledger *ledger)
 {
     if (!ledger || !figure_is_observed(ledger->heap_bytes))
         return NOT_OBSERVED;
-    const struct wire_site_share *shares = ledger->survey->live_sites;
-    for (size_t i = 0; i < WIRE_SURVEY_SITES && shares[i].kib; i++)
+    const struct model_share *shares = ledger->survey->live_sites.items;
+    for (size_t i = 0; i < ledger->survey->live_sites.count; i++)
         if (shares[i].site == site)
-            return figure_sampled(1024.0 * shares[i].kib, step_bytes(&trace->sites.items[site]));
+            return figure_sampled(shares[i].bytes, step_bytes(&model->sites.items[site]));
     return figure_exact(0);
 }
 
-static struct site read_site(const struct trace *trace, size_t index, const struct ledger *peak,
+static struct site read_site(const struct model *model, size_t index, const struct ledger *peak,
                              const struct ledger *end)
 {
-    const struct wire_site *recorded = &trace->sites.items[index];
+    const struct model_site *recorded = &model->sites.items[index];
     double step = step_bytes(recorded);
     struct site site = {
         .index = index,
@@ -50,8 +50,8 @@ static struct site read_site(const struct trace *trace, size_t index, const stru
         .usage.allocated_bytes = with_margin(recorded->allocated_bytes, step),
         .usage.live_bytes = with_margin(recorded->live_bytes, step),
         .usage.peak_live_bytes = peak_bytes(recorded, step),
-        .usage.bytes_at_peak = site_bytes_at(trace, index, peak),
-        .usage.bytes_at_end = site_bytes_at(trace, index, end),
+        .usage.bytes_at_peak = site_bytes_at(model, index, peak),
+        .usage.bytes_at_end = site_bytes_at(model, index, end),
         .usage.allocated_blocks = recorded->allocated_blocks,
         .usage.requested_bytes = recorded->requested_bytes,
         .usage.freed_bytes = recorded->freed_bytes,
@@ -72,25 +72,25 @@ static int by_largest_peak(const void *a, const void *b)
     return difference != 0 ? (difference > 0 ? 1 : -1) : (int)first->index - (int)second->index;
 }
 
-void sites_read(const struct trace *trace, struct symbols *symbols, const struct ledger *peak,
-                const struct ledger *end, struct sites *sites)
+void sites_read(const struct model *model, const struct ledger *peak, const struct ledger *end,
+                struct sites *sites)
 {
     *sites = (struct sites){
-        .items = g_new(struct site, trace->sites.count),
-        .by_index = g_new0(struct site *, trace->sites.count),
+        .items = g_new(struct site, model->sites.count),
+        .by_index = g_new0(struct site *, model->sites.count),
     };
-    for (size_t i = 0; i < trace->sites.count; i++)
-        if (trace->sites.items[i].samples || trace->sites.items[i].peak_live_bytes.sum > 0)
-            sites->items[sites->count++] = read_site(trace, i, peak, end);
+    for (size_t i = 0; i < model->sites.count; i++)
+        if (model->sites.items[i].samples || model->sites.items[i].peak_live_bytes.sum > 0)
+            sites->items[sites->count++] = read_site(model, i, peak, end);
     qsort(sites->items, sites->count, sizeof *sites->items, by_largest_peak);
     for (size_t i = 0; i < sites->count; i++)
         sites->by_index[sites->items[i].index] = &sites->items[i];
-    for (size_t i = 0; i < trace->samples.count; i++) {
-        const struct wire_sample *sample = &trace->samples.items[i];
+    for (size_t i = 0; i < model->samples.count; i++) {
+        const struct model_sample *sample = &model->samples.items[i];
         if (sites->by_index[sample->site])
             sites->by_index[sample->site]->usage.live_blocks += sample->weight;
     }
-    callers_group(symbols, sites);
+    callers_group(model->symbols, sites);
 }
 
 void sites_clear(struct sites *sites)

@@ -48,13 +48,13 @@ struct sites {
     struct site **by_index; // one for each of the trace's sites; NULL if it has no sample
 };
 
-// Either ledger may be NULL. Labels belong to `symbols`.
-void sites_read(const struct trace *trace, struct symbols *symbols, const struct ledger *peak,
-                const struct ledger *end, struct sites *sites);
+// Either ledger may be NULL. Labels belong to the model's symbols.
+void sites_read(const struct model *model, const struct ledger *peak, const struct ledger *end,
+                struct sites *sites);
 void sites_clear(struct sites *sites);
 
 // What a site had alive at a ledger's moment: 0 unless it was among the largest then.
-struct figure site_bytes_at(const struct trace *trace, size_t site, const struct ledger *ledger);
+struct figure site_bytes_at(const struct model *model, size_t site, const struct ledger *ledger);
 
 // The mean usable and requested size of a block.
 double site_usage_block_bytes(const struct site_usage *usage);

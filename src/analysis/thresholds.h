@@ -2,7 +2,7 @@
 // to that block's size, up to 32 MiB, and the second to twice that, unless a setting fixes them.
 #pragma once
 
-#include "trace/trace.h"
+#include "model/model.h"
 
 enum { GLIBC_FIRST_THRESHOLD_BYTES = 128 * 1024 };
 
@@ -14,4 +14,4 @@ struct thresholds {
     size_t site;
 };
 
-struct thresholds thresholds_at(const struct trace *trace, uint64_t time_ns);
+struct thresholds thresholds_at(const struct model *model, uint64_t time_ns);

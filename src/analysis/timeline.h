@@ -8,13 +8,13 @@ struct timeline {
     uint64_t first_reading_ns; // before the window, where its opening state was read earlier
     // The trace's ticks inside the window. The first `working_count` come before the teardown: the
     // last fall of live bytes, in a process that then exited.
-    const struct wire_tick *ticks;
+    const struct model_tick *ticks;
     size_t count, working_count;
     uint64_t teardown_ns; // UINT64_MAX if there is none
 
-    const struct wire_tick *peak; // the working tick with the highest RSS; NULL if none has RSS
-    const struct wire_tick *end;  // the last working tick; NULL if there is none
-    uint64_t peak_rss_bytes;      // by the kernel's high-water mark where it applies; 0 if unknown
+    const struct model_tick *peak; // the working tick with the highest RSS; NULL if none has RSS
+    const struct model_tick *end;  // the last working tick; NULL if there is none
+    uint64_t peak_rss_bytes;       // by the kernel's high-water mark where it applies; 0 if unknown
     uint64_t peak_vsz_bytes;
     uint32_t peak_threads;
 
@@ -26,7 +26,7 @@ struct timeline {
 };
 
 // The result points into the trace.
-void timeline_read(const struct trace *trace, const struct window *window,
+void timeline_read(const struct model *model, const struct window *window,
                    struct timeline *timeline);
 
 // Whether a tick or a survey from that time belongs to the window.

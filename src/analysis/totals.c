@@ -1,7 +1,5 @@
 #include "analysis/totals.h"
 
-#include "trace/full/events.h"
-
 enum { PUBLISH_STEP_BYTES = 64 * 1024 };
 
 // Frees can outnumber allocations: of blocks made through the allocator's own API, or in a copy of
@@ -11,13 +9,22 @@ static uint64_t remaining(uint64_t made, uint64_t freed)
     return (int64_t)(made - freed) > 0 ? made - freed : 0;
 }
 
-// What a fork child inherited is live in it, but is not of its making.
-static struct size_class count_class(const struct trace *trace, unsigned index)
+static void add_counts(struct model_counts *sum, const struct model_counts *part)
 {
-    struct wire_class_counts own = {0}, all = trace->inherited[index];
-    for (size_t i = 0; i < trace->threads.count; i++)
-        wire_add_counts(&own, &trace->threads.items[i].classes[index]);
-    wire_add_counts(&all, &own);
+    sum->allocations += part->allocations;
+    sum->requested_bytes += part->requested_bytes;
+    sum->usable_bytes += part->usable_bytes;
+    sum->frees += part->frees;
+    sum->freed_bytes += part->freed_bytes;
+}
+
+// What a fork child inherited is live in it, but is not of its making.
+static struct size_class count_class(const struct model *model, unsigned index)
+{
+    struct model_counts own = {0}, all = model->inherited[index];
+    for (size_t i = 0; i < model->threads.count; i++)
+        add_counts(&own, &model->threads.items[i].classes[index]);
+    add_counts(&all, &own);
     return (struct size_class){
         .min_bytes = index ? wire_size_class_max_bytes(index - 1) + 1 : 1,
         .max_bytes = wire_size_class_max_bytes(index),
@@ -39,31 +46,34 @@ static void raise_peak(struct totals *totals, double live_bytes, uint64_t time_n
     }
 }
 
-static void find_peak(const struct trace *trace, const struct timeline *timeline,
+static void find_peak(const struct model *model, const struct timeline *timeline,
                       struct totals *totals)
 {
-    const struct wire_header *header = &trace->header;
+    const struct model_history *history = &model->history;
+    if (history->is_exact && window_holds(&timeline->window, history->peak_live_time_ns)) {
+        totals->peak_live_bytes = figure_exact((double)history->peak_live_bytes);
+        totals->peak_live_time_ns = history->peak_live_time_ns;
+        return;
+    }
     totals->peak_live_bytes = NOT_OBSERVED;
-    if (window_holds(&timeline->window, header->peak_live_time_ns))
-        raise_peak(totals, (double)header->peak_live_bytes, header->peak_live_time_ns);
+    if (window_holds(&timeline->window, model->peak_live_time_ns))
+        raise_peak(totals, (double)model->peak_live_bytes, model->peak_live_time_ns);
     for (size_t i = 0; i < timeline->count; i++)
         raise_peak(totals, (double)timeline->ticks[i].live_bytes, timeline->ticks[i].time_ns);
-    if (window_holds(&timeline->window, trace->duration_ns))
-        raise_peak(totals, totals->live_bytes.value, trace->duration_ns);
-    totals->peak_live_bytes.error = (double)MAX(trace->threads.count, 2) * PUBLISH_STEP_BYTES -
+    if (window_holds(&timeline->window, model->duration_ns))
+        raise_peak(totals, totals->live_bytes.value, model->duration_ns);
+    totals->peak_live_bytes.error = (double)MAX(model->threads.count, 2) * PUBLISH_STEP_BYTES -
                                     PUBLISH_STEP_BYTES; // the shared slot holds nothing back
 }
 
-void totals_count(const struct trace *trace, const struct timeline *timeline, struct totals *totals,
+void totals_count(const struct model *model, const struct timeline *timeline, struct totals *totals,
                   struct size_class classes[WIRE_SIZE_CLASSES])
 {
-    const struct wire_limit *limits = trace->header.limits;
     *totals = (struct totals){
-        .observed = !limits[WIRE_LIMIT_BYPASSED].times,
-        .threads_seen = trace->header.threads_seen,
+        .observed = !model->misses_blocks,
     };
     for (unsigned i = 0; i < WIRE_SIZE_CLASSES; i++) {
-        classes[i] = count_class(trace, i);
+        classes[i] = count_class(model, i);
         totals->allocations += classes[i].allocations;
         totals->frees += classes[i].frees;
         totals->requested_bytes += classes[i].requested_bytes;
@@ -72,19 +82,7 @@ void totals_count(const struct trace *trace, const struct timeline *timeline, st
         totals->live_blocks += classes[i].live_blocks;
         totals->live_bytes.value += (double)classes[i].live_bytes;
     }
-    for (size_t i = 0; i < trace->threads.count; i++) {
-        const struct trace_thread *thread = &trace->threads.items[i];
-        totals->ring_events += thread->events_written;
-        totals->overwritten_ring_events += thread->events_lost;
-        totals->lost_events += trace_is_full(trace) ? thread->stream_lost : thread->events_lost;
-    }
-    find_peak(trace, timeline, totals);
-    if (!live_bytes_are_observed(trace))
+    find_peak(model, timeline, totals);
+    if (!model_has_live_bytes(model))
         totals->live_bytes = totals->peak_live_bytes = NOT_OBSERVED;
-}
-
-bool live_bytes_are_observed(const struct trace *trace)
-{
-    const struct wire_limit *limits = trace->header.limits;
-    return !limits[WIRE_LIMIT_BYPASSED].times && !limits[WIRE_LIMIT_NO_USABLE_SIZE].times;
 }

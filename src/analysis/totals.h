@@ -14,11 +14,6 @@ struct totals {
     struct figure live_bytes;
     struct figure peak_live_bytes; // within the window; its error is a bound
     uint64_t peak_live_time_ns;
-    uint64_t ring_events, overwritten_ring_events; // no total depends on the rings
-    // What the mode set out to keep and did not: ring events, or in a full trace, allocations and
-    // frees.
-    uint64_t lost_events;
-    uint64_t threads_seen;
 };
 
 struct size_class {
@@ -29,8 +24,5 @@ struct size_class {
     uint64_t unmatched_frees;
 };
 
-void totals_count(const struct trace *trace, const struct timeline *timeline, struct totals *totals,
+void totals_count(const struct model *model, const struct timeline *timeline, struct totals *totals,
                   struct size_class classes[WIRE_SIZE_CLASSES]);
-
-// If not, the live bytes in the trace's ticks and counters mean nothing.
-bool live_bytes_are_observed(const struct trace *trace);

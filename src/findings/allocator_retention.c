@@ -34,7 +34,7 @@ static double replaced_pool_bytes(const struct analysis *analysis, const struct 
                                   const void *ledger)
 {
     double peak = site->usage.peak_live_bytes.value;
-    double bytes = ledger ? site_bytes_at(analysis->trace, site->index, ledger).value : peak;
+    double bytes = ledger ? site_bytes_at(analysis->model, site->index, ledger).value : peak;
     return fmin(bytes, site->usage.allocated_bytes.value - peak);
 }
 
@@ -61,7 +61,7 @@ static void describe_arenas(struct finding *finding, const struct analysis *anal
                             const struct blame *blame)
 {
     struct arenas arenas;
-    arenas_read(analysis->trace, blame->ledger, &arenas);
+    arenas_read(analysis->model, blame->ledger, &arenas);
     struct idle_arenas idle = find_idle_arenas(&arenas);
     double peaks = suspects_gather(analysis).arena_peaks_bytes;
     finding_summary(finding,
@@ -78,7 +78,7 @@ static void describe_arenas(struct finding *finding, const struct analysis *anal
             "Each thread allocates from its own arena, and each arena stays as large as its own "
             "peak. Those peaks add up to ~%s; the program as a whole never had more than %s "
             "allocated.",
-            BYTES(peaks), BYTES(analysis->trace->header.peak_live_bytes));
+            BYTES(peaks), BYTES(analysis->model->peak_live_bytes));
     finding_measure(finding, "arenas", UNIT_COUNT, figure_exact((double)arenas.count));
     finding_measure(finding, "idle_arenas", UNIT_COUNT, figure_exact(idle.count));
     arenas_clear(&arenas);
@@ -121,11 +121,11 @@ static void describe_heaps(struct finding *finding, const struct analysis *analy
             "mimalloc keeps a heap for each thread. A block freed by another thread is "
             "not reused until its owner allocates again.",
     };
-    enum wire_allocator allocator = analysis->trace->header.backend.allocator;
+    enum wire_allocator allocator = analysis->model->backend.allocator;
     const struct ledger *ledger = blame->ledger;
     finding_summary(finding,
                     "%s holds %s of freed memory beyond the most that the program ever used.",
-                    analysis->backend_name, FIGURE(finding->bytes_at_stake));
+                    analysis->model->backend.name, FIGURE(finding->bytes_at_stake));
     finding_evidence(finding, "Its heap is %s resident, although no more than %s was ever in use.",
                      FIGURE(ledger->heap_bytes),
                      BYTES(fmax(blame->demand.earlier_bytes, blame->demand.later_bytes)));
@@ -145,7 +145,7 @@ bool rule_allocator_retention(const struct analysis *analysis, struct finding *f
         advise_on_arenas(finding, analysis, &blame);
     } else {
         describe_heaps(finding, analysis, &blame);
-        if (analysis->trace->header.backend.allocator == WIRE_MIMALLOC)
+        if (analysis->model->backend.allocator == WIRE_MIMALLOC)
             cure_by_jemalloc(finding, analysis, finding->bytes_at_stake,
                              "There, any thread's free makes the block usable again.");
         else

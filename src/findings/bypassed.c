@@ -17,7 +17,7 @@ static bool has_own_malloc(const struct analysis *analysis, struct finding *find
     finding_evidence(finding,
                      "%s defines malloc itself, which takes precedence over any preloaded library. "
                      "Only its RSS and its calls to the kernel are in the trace.",
-                     analysis->trace->header.process.executable);
+                     analysis->model->process.executable);
     finding_cure(finding, CURE_ACTION, "link the allocator as a shared library", NOT_OBSERVED,
                  "Or build without it and choose it with MALLTRACE_BACKEND. Until then, use the "
                  "allocator's own statistics.");
@@ -37,21 +37,22 @@ static bool calls_backend_directly(const struct analysis *analysis, struct findi
     struct blame blame;
     if (!blame_find(analysis, CAUSE_BYPASSED, finding, &blame))
         return false;
-    const char *calls = private_calls(analysis->trace->header.backend.allocator);
+    const char *calls = private_calls(analysis->model->backend.allocator);
     finding_summary(
         finding, "%s of %s's heap was allocated by direct calls, such as %s, that are not traced.",
-        FIGURE(finding->bytes_at_stake), analysis->backend_name, calls);
+        FIGURE(finding->bytes_at_stake), analysis->model->backend.name, calls);
     finding_evidence(
         finding,
         "%s grew its heap outside any call of malloc or new. It is %s resident, and the "
         "traced blocks are %s. The ledger counts the rest as freed, but it may be in use.",
-        analysis->backend_name, FIGURE(blame.ledger->heap_bytes), FIGURE(blame.ledger->used_bytes));
+        analysis->model->backend.name, FIGURE(blame.ledger->heap_bytes),
+        FIGURE(blame.ledger->used_bytes));
     finding_measure(finding, "heap_bytes", UNIT_BYTES, blame.ledger->heap_bytes);
     finding_measure(finding, "used_bytes", UNIT_BYTES, blame.ledger->used_bytes);
     finding_cure(
         finding, CURE_ACTION, "build the program to call malloc and free", NOT_OBSERVED,
         "In place of %s; it can stay on %s. Until then, use the allocator's own statistics.", calls,
-        analysis->backend_name);
+        analysis->model->backend.name);
     return true;
 }
 

@@ -11,7 +11,7 @@ static int by_most_bytes(const void *a, const void *b)
 static void add_site(GArray *all, const struct analysis *analysis, const struct site *site,
                      double bytes)
 {
-    struct attribution attribution = callers_attribute(analysis->symbols, site->index);
+    struct attribution attribution = callers_attribute(analysis->model->symbols, site->index);
     for (unsigned i = 0; i < all->len; i++) {
         struct culprit *culprit = &g_array_index(all, struct culprit, i);
         if (culprit->caller == attribution.caller && culprit->via == attribution.via) {
@@ -44,8 +44,8 @@ static double difference(const struct analysis *analysis, const struct site *sit
                          const void *context)
 {
     const struct ledger *const *ledgers = context;
-    return site_bytes_at(analysis->trace, site->index, ledgers[1]).value -
-           site_bytes_at(analysis->trace, site->index, ledgers[0]).value;
+    return site_bytes_at(analysis->model, site->index, ledgers[1]).value -
+           site_bytes_at(analysis->model, site->index, ledgers[0]).value;
 }
 
 struct culprits culprits_between(const struct analysis *analysis, const struct ledger *low,

@@ -7,13 +7,14 @@ void cure_by_jemalloc(struct finding *finding, const struct analysis *analysis, 
                       const char *why)
 {
     const struct wire_allocator_info *jemalloc = wire_allocator_info(WIRE_JEMALLOC);
-    enum wire_allocator allocator = analysis->trace->header.backend.allocator;
+    enum wire_allocator allocator = analysis->model->backend.allocator;
     if (allocator == WIRE_JEMALLOC)
         return;
     g_autofree char *setting = g_strconcat("LD_PRELOAD=", jemalloc->libraries[0], NULL);
-    g_autofree char *instead = allocator == WIRE_GLIBC
-                                   ? g_strdup("")
-                                   : g_strdup_printf(", in place of %s", analysis->backend_name);
+    g_autofree char *instead =
+        allocator == WIRE_GLIBC
+            ? g_strdup("")
+            : g_strdup_printf(", in place of %s", analysis->model->backend.name);
     finding_cure(finding, CURE_ENVIRONMENT, setting, bytes, "%s From the package %s%s.", why,
                  jemalloc->package, instead);
 }
@@ -47,7 +48,7 @@ static void release_on_glibc(struct finding *finding, const struct analysis *ana
 {
     struct figure tops = figure_at_most(bytes, ledger->arena_top_bytes);
     if (ledger->arena_top_bytes.value >= bytes.value / 2 &&
-        !isnan(settings_glibc(analysis->trace, "trim_threshold")))
+        !isnan(settings_glibc(analysis->model, "trim_threshold")))
         finding_setting(
             finding, analysis, "MALLOC_TRIM_THRESHOLD_=131072", tops,
             "The threshold that is set lets glibc keep all this at the top of its heaps.");
@@ -67,7 +68,7 @@ static void release_on_glibc(struct finding *finding, const struct analysis *ana
 static void release_on_jemalloc(struct finding *finding, const struct analysis *analysis,
                                 struct figure bytes)
 {
-    g_autofree char *decay = settings_option(analysis->trace, "MALLOC_CONF", "dirty_decay_ms");
+    g_autofree char *decay = settings_option(analysis->model, "MALLOC_CONF", "dirty_decay_ms");
     if (g_strcmp0(decay, "0") != 0 &&
         !finding_setting(
             finding, analysis, "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000", bytes,
@@ -90,7 +91,7 @@ static void release_on_tcmalloc(struct finding *finding, const struct analysis *
 void cure_by_releasing(struct finding *finding, const struct analysis *analysis,
                        const struct ledger *ledger, struct figure bytes)
 {
-    switch (analysis->trace->header.backend.allocator) {
+    switch (analysis->model->backend.allocator) {
     case WIRE_GLIBC:
         release_on_glibc(finding, analysis, ledger, bytes);
         break;

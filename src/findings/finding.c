@@ -65,7 +65,7 @@ void finding_evidence(struct finding *finding, const char *format, ...)
     va_end(arguments);
 }
 
-void finding_measure(struct finding *finding, const char *name, enum unit unit,
+void finding_measure(struct finding *finding, const char *name, enum measure_unit unit,
                      struct figure figure)
 {
     g_array_append_val(finding->measures, ((struct measure){name, unit, figure}));
@@ -84,7 +84,7 @@ void finding_cure(struct finding *finding, enum cure_kind kind, const char *sett
 bool finding_setting(struct finding *finding, const struct analysis *analysis, const char *setting,
                      struct figure bytes, const char *note_format, ...)
 {
-    char *change = settings_change(analysis->trace, setting);
+    char *change = settings_change(analysis->model, setting);
     if (!change)
         return false;
     va_list arguments;

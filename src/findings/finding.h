@@ -4,12 +4,12 @@
 #include "analysis/analysis.h"
 #include "words/units.h"
 
-enum unit { UNIT_BYTES, UNIT_NS, UNIT_COUNT, UNIT_RATIO };
+enum measure_unit { UNIT_BYTES, UNIT_NS, UNIT_COUNT, UNIT_RATIO };
 
 // A figure behind the finding, for scripts.
 struct measure {
     const char *name; // carries its unit, as in "readvised_bytes"
-    enum unit unit;
+    enum measure_unit unit;
     struct figure figure;
 };
 
@@ -51,7 +51,7 @@ bool finding_costs_time(struct finding *finding, double ns, double cpu_ns);
 
 void finding_summary(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void finding_evidence(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void finding_measure(struct finding *finding, const char *name, enum unit unit,
+void finding_measure(struct finding *finding, const char *name, enum measure_unit unit,
                      struct figure figure);
 void finding_cure(struct finding *finding, enum cure_kind kind, const char *setting,
                   struct figure bytes, const char *note_format, ...) G_GNUC_PRINTF(5, 6);

@@ -8,10 +8,11 @@ static double pinned_bytes(const struct analysis *analysis, const struct site *s
                            const void *context)
 {
     (void)analysis;
-    const struct wire_site_share *shares = ((const struct wire_survey *)context)->pinning_sites;
-    for (size_t i = 0; i < WIRE_SURVEY_PINNING_SITES && shares[i].kib; i++)
+    const struct model_survey *survey = context;
+    const struct model_share *shares = survey->pinning_sites.items;
+    for (size_t i = 0; i < survey->pinning_sites.count; i++)
         if (shares[i].site == site->index)
-            return 1024.0 * shares[i].kib;
+            return shares[i].bytes;
     return 0;
 }
 
@@ -19,7 +20,7 @@ static double small_live_bytes(const struct analysis *analysis, const struct sit
                                const void *ledger)
 {
     bool small = site_usage_block_bytes(&site->usage) <= 4 * WIRE_CENSUS_PAGE_BYTES;
-    return small ? site_bytes_at(analysis->trace, site->index, ledger).value : 0;
+    return small ? site_bytes_at(analysis->model, site->index, ledger).value : 0;
 }
 
 // Few samples fall in the census's windows, so a small heap may have none that pins a page.
@@ -46,7 +47,7 @@ static bool sizes_are_mixed(const struct analysis *analysis, const struct ledger
         const struct site *site = &analysis->sites.items[i];
         if (wire_size_class((uint64_t)site_usage_block_bytes(&site->usage)) == size_class)
             alike += site->usage.peak_live_bytes.value -
-                     site_bytes_at(analysis->trace, site->index, ledger).value;
+                     site_bytes_at(analysis->model, site->index, ledger).value;
     }
     return alike < ledger->rows[LEDGER_FRAGMENTED].value / 3;
 }
@@ -69,7 +70,7 @@ bool rule_fragmentation(const struct analysis *analysis, struct finding *finding
     finding_measure(finding, "used_bytes", UNIT_BYTES, ledger->used_bytes);
 
     struct culprits culprits = name_survivors(finding, analysis, ledger);
-    if (analysis->trace->header.backend.allocator == WIRE_GLIBC && culprits.count > 0 &&
+    if (analysis->model->backend.allocator == WIRE_GLIBC && culprits.count > 0 &&
         sizes_are_mixed(analysis, ledger, &culprits.items[0]))
         cure_by_purging_jemalloc(finding, finding->bytes_at_stake,
                                  "The survivors differ in size from what was freed, and jemalloc "
@@ -79,6 +80,6 @@ bool rule_fragmentation(const struct analysis *analysis, struct finding *finding
         "Allocate the long-lived blocks%s%s from a pool of their own, or copy them to new "
         "blocks after a mass free. No setting of %s can free a page that holds a live block.",
         culprits.count ? " of " : "", culprits.count ? culprits.items[0].caller : "",
-        analysis->backend_name);
+        analysis->model->backend.name);
     return true;
 }

@@ -6,7 +6,7 @@
 static void advise(struct finding *finding, const struct analysis *analysis)
 {
     struct figure bytes = finding->bytes_at_stake;
-    switch (analysis->trace->header.backend.allocator) {
+    switch (analysis->model->backend.allocator) {
     case WIRE_JEMALLOC:
         finding_setting(finding, analysis, "MALLOC_CONF=muzzy_decay_ms:0", bytes,
                         "jemalloc then uses MADV_DONTNEED, which lowers RSS at once. Reusing such "
@@ -33,7 +33,7 @@ bool rule_lazy_free(const struct analysis *analysis, struct finding *finding)
     struct blame blame;
     if (!blame_find(analysis, CAUSE_LAZY_FREE, finding, &blame))
         return false;
-    const struct wire_release_totals *releases = analysis->trace->header.kernel.releases;
+    const struct model_releases *releases = analysis->model->kernel.releases_by_origin;
     bool by_allocator =
         (double)releases[WIRE_BY_ALLOCATOR].advised_bytes >= finding->bytes_at_stake.value / 2;
     finding_summary(finding, "%s of RSS was given back with MADV_FREE, and only looks used.",
@@ -42,7 +42,7 @@ bool rule_lazy_free(const struct analysis *analysis, struct finding *finding)
         finding,
         "%s gave those pages back. The kernel takes them when it runs short, before it swaps "
         "or kills anything; until then they count in RSS and in the cgroup's usage.",
-        by_allocator ? analysis->backend_name : "The program itself");
+        by_allocator ? analysis->model->backend.name : "The program itself");
     finding_measure(finding, "lazy_free_bytes", UNIT_BYTES, finding->bytes_at_stake);
     if (by_allocator)
         advise(finding, analysis);

@@ -24,7 +24,7 @@ static const struct ledger *ledger_at(const struct analysis *analysis, uint64_t 
 bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
 {
     struct growth growth;
-    if (!live_bytes_are_observed(analysis->trace) || analysis->working_ledgers == 0 ||
+    if (!model_has_live_bytes(analysis->model) || analysis->working_ledgers == 0 ||
         !growth_find(&analysis->timeline, &growth) || !lasted(analysis, &growth))
         return false;
     const struct ledger *before = ledger_at(analysis, growth.from_ns), *after = analysis->end;

@@ -9,8 +9,8 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
     struct blame blame;
     if (!blame_find(analysis, CAUSE_DRIFT, finding, &blame))
         return false;
-    const struct wire_threshold_drift *drift = &analysis->trace->header.drift;
-    struct thresholds thresholds = thresholds_at(analysis->trace, blame.ledger->time_ns);
+    const struct model_drift *drift = &analysis->model->drift;
+    struct thresholds thresholds = thresholds_at(analysis->model, blame.ledger->time_ns);
     finding_summary(
         finding,
         "Freeing one %s block raised glibc's thresholds, which keeps %s%s from being given back.",
@@ -22,7 +22,7 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
         "That was %s%s%s into the run. Since then blocks up to that size come from the heap "
         "instead of "
         "mappings of their own, and each arena may keep %s free at its top instead of %s.",
-        thresholds.site ? callers_attribute(analysis->symbols, thresholds.site).caller : "",
+        thresholds.site ? callers_attribute(analysis->model->symbols, thresholds.site).caller : "",
         thresholds.site ? ", " : "", DURATION(thresholds.raised_ns), BYTES(thresholds.trim_bytes),
         BYTES(GLIBC_FIRST_THRESHOLD_BYTES));
     struct figure tops = blame.ledger->arena_top_bytes;

@@ -5,7 +5,7 @@
 
 static bool is_mysql(const struct analysis *analysis)
 {
-    const char *name = analysis->trace->header.process.name;
+    const char *name = analysis->model->process.name;
     return g_str_has_prefix(name, "mysqld") || g_str_has_prefix(name, "mariadbd");
 }
 
@@ -66,8 +66,9 @@ bool rule_not_malloc(const struct analysis *analysis, struct finding *finding)
         PERCENT(finding->bytes_at_stake.value, ledger->rss_bytes), FIGURE(finding->bytes_at_stake));
     describe(finding, analysis, ledger);
     if (figure_is_observed(ledger->heap_bytes))
-        finding_evidence(finding, "%s's whole heap is %s, with %s in use.", analysis->backend_name,
-                         FIGURE(ledger->heap_bytes), FIGURE(ledger->used_bytes));
+        finding_evidence(finding, "%s's whole heap is %s, with %s in use.",
+                         analysis->model->backend.name, FIGURE(ledger->heap_bytes),
+                         FIGURE(ledger->used_bytes));
     finding_measure(finding, "program_mappings_bytes", UNIT_BYTES,
                     ledger->rows[LEDGER_PROGRAM_MAPPINGS]);
     finding_measure(finding, "heap_bytes", UNIT_BYTES, ledger->heap_bytes);

@@ -22,7 +22,7 @@ bool rule_past_peak(const struct analysis *analysis, struct finding *finding)
     const struct ledger *ledger = blame.ledger;
     finding_summary(finding,
                     "RSS stays at a past peak: %s keeps %s that the program no longer needs.",
-                    analysis->backend_name, FIGURE(finding->bytes_at_stake));
+                    analysis->model->backend.name, FIGURE(finding->bytes_at_stake));
     finding_evidence(
         finding, "Bytes in use peaked at %s after %s. %s later they were %s, but RSS was still %s.",
         BYTES(blame.demand.earlier_bytes), DURATION(blame.demand.earlier_ns),

@@ -9,7 +9,7 @@
 static bool is_habit(const struct kernel_analysis *kernel)
 {
     enum { LEAST_CALLS = 16 };
-    const struct wire_release_totals *releases = &kernel->detail.releases;
+    const struct model_releases *releases = &kernel->detail.releases;
     uint64_t calls = kernel->has_detail ? releases->refaulting_calls + releases->readvising_calls
                                         : kernel->calls;
     return calls >= LEAST_CALLS && (double)kernel->refaulted_bytes >= FINDING_MIN_BYTES;

@@ -10,7 +10,7 @@ enum { MIB = 1 << 20 };
 const char *releaser_name(const struct analysis *analysis)
 {
     bool by_program = analysis->kernel.releaser.origin == WIRE_BY_PROGRAM;
-    return by_program ? "the program" : analysis->backend_name;
+    return by_program ? "the program" : analysis->model->backend.name;
 }
 
 const char *releaser_place(const struct analysis *analysis)
@@ -29,7 +29,7 @@ const char *releaser_place(const struct analysis *analysis)
 bool backend_is_at_least(const struct analysis *analysis, unsigned major, unsigned minor)
 {
     char *rest;
-    unsigned long its_major = strtoul(analysis->trace->header.backend.version, &rest, 10);
+    unsigned long its_major = strtoul(analysis->model->backend.version, &rest, 10);
     if (*rest != '.')
         return false;
     return its_major > major || (its_major == major && strtoul(rest + 1, NULL, 10) >= minor);
@@ -62,7 +62,7 @@ static void advise_glibc(struct finding *finding, const struct analysis *analysi
 // first arena ignores oversize_threshold, and stops only if one of the two decays is off.
 static void advise_jemalloc(struct finding *finding, const struct analysis *analysis)
 {
-    g_autofree char *decay = settings_option(analysis->trace, "MALLOC_CONF", "dirty_decay_ms");
+    g_autofree char *decay = settings_option(analysis->model, "MALLOC_CONF", "dirty_decay_ms");
     bool was_hurried = decay && g_ascii_strtoull(decay, NULL, 0) < 10000;
     bool ranges_are_small = analysis->kernel.releaser.mean_bytes < 8 * (uint64_t)MIB;
     if (is_before(analysis, 5, 0))
@@ -122,7 +122,7 @@ static void advise_other(struct finding *finding, const struct analysis *analysi
     finding_cure(finding, CURE_ENVIRONMENT, "LD_PRELOAD=libjemalloc.so.2", NOT_OBSERVED,
                  "malltrace knows no setting of %s. In its place, jemalloc lets freed pages wait "
                  "up to 10 s for reuse, and gives each back once.",
-                 analysis->backend_name);
+                 analysis->model->backend.name);
 }
 
 void advise_allocator_to_keep_pages(struct finding *finding, const struct analysis *analysis)
@@ -132,8 +132,7 @@ void advise_allocator_to_keep_pages(struct finding *finding, const struct analys
         [WIRE_TCMALLOC] = advise_tcmalloc,     [WIRE_MIMALLOC] = advise_mimalloc,
         [WIRE_OTHER_ALLOCATOR] = advise_other,
     };
-    advisers[MIN(analysis->trace->header.backend.allocator, WIRE_OTHER_ALLOCATOR)](finding,
-                                                                                   analysis);
+    advisers[MIN(analysis->model->backend.allocator, WIRE_OTHER_ALLOCATOR)](finding, analysis);
 }
 
 void advise_keeping_pages(struct finding *finding, const struct analysis *analysis)
@@ -142,7 +141,7 @@ void advise_keeping_pages(struct finding *finding, const struct analysis *analys
     if (releaser->origin == WIRE_BY_PROGRAM) {
         finding_cure(finding, CURE_ACTION, "give pages back later, and only once", NOT_OBSERVED,
                      "The program makes these calls itself, so no setting of %s changes them.",
-                     analysis->backend_name);
+                     analysis->model->backend.name);
     } else if (releaser->inside == WIRE_INSIDE_TRIM) {
         finding_cure(finding, CURE_ACTION, "call malloc_trim less often", NOT_OBSERVED,
                      "Each call advises every free page, also those that the last one gave back.");
@@ -151,6 +150,6 @@ void advise_keeping_pages(struct finding *finding, const struct analysis *analys
         if (finding->cures->len == 0)
             finding_cure(finding, CURE_ACTION, "reuse blocks instead of freeing them", NOT_OBSERVED,
                          "No further setting of %s makes it keep these pages.",
-                         analysis->backend_name);
+                         analysis->model->backend.name);
     }
 }

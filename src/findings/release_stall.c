@@ -10,10 +10,10 @@ enum { LEAST_STALL_NS = 50 * 1000 * 1000 };
 // may be a small one that lost its core.
 static uint64_t large_release_bytes(const struct analysis *analysis)
 {
-    const struct kernel_detail *detail = &analysis->kernel.detail;
+    const struct model_kernel *detail = &analysis->kernel.detail;
     uint64_t bytes = detail->longest_stall.bytes;
     for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++) {
-        const struct wire_call_totals *made =
+        const struct model_calls *made =
             &detail->by_place[call][WIRE_BY_ALLOCATOR][WIRE_INSIDE_FREE];
         if (made->calls && made->ns >= detail->stall_ns / 2)
             bytes = MAX(bytes, made->bytes / made->calls);
@@ -38,8 +38,7 @@ static double working_stall_ns(const struct analysis *analysis, uint64_t release
 static void advise(struct finding *finding, const struct analysis *analysis)
 {
     advise_allocator_to_keep_pages(finding, analysis);
-    if (analysis->trace->header.backend.allocator == WIRE_JEMALLOC &&
-        backend_is_at_least(analysis, 5, 0))
+    if (analysis->model->backend.allocator == WIRE_JEMALLOC && backend_is_at_least(analysis, 5, 0))
         finding_setting(finding, analysis, "MALLOC_CONF=background_thread:true", NOT_OBSERVED,
                         "Pages that have waited their time then go back from jemalloc's threads.");
     finding_cure(finding, CURE_ACTION, "reuse large blocks, or free them on a spare thread",
@@ -49,7 +48,7 @@ static void advise(struct finding *finding, const struct analysis *analysis)
 bool rule_release_stall(const struct analysis *analysis, struct finding *finding)
 {
     const struct kernel_analysis *kernel = &analysis->kernel;
-    const struct kernel_detail *detail = &kernel->detail;
+    const struct model_kernel *detail = &kernel->detail;
     uint64_t release_bytes = large_release_bytes(analysis);
     if (kernel->not_observed || !kernel->has_detail || (double)release_bytes < FINDING_MIN_BYTES)
         return false;
@@ -60,10 +59,10 @@ bool rule_release_stall(const struct analysis *analysis, struct finding *finding
     if (cost_ns < LEAST_STALL_NS || !finding_costs_time(finding, cost_ns, (double)kernel->cpu_ns))
         return false;
 
-    const struct wire_stall *longest = &detail->longest_stall;
+    const struct model_stall *longest = &detail->longest_stall;
     finding_summary(finding,
                     "a single free waits up to %s while %s gives memory back to the kernel.",
-                    DURATION(longest->duration_ns), analysis->backend_name);
+                    DURATION(longest->duration_ns), analysis->model->backend.name);
     finding_evidence(finding,
                      "%s free%s spent %s or more in the kernel, %s in all. Without the teardown "
                      "at exit, that is %s of CPU time.",

@@ -21,15 +21,14 @@ static double jemalloc_block_bytes(double request)
 
 static double taken_bytes(const struct analysis *analysis, const struct site *site)
 {
-    return site_usage_block_bytes(&site->usage) +
-           analysis->trace->header.backend.block_overhead_bytes;
+    return site_usage_block_bytes(&site->usage) + analysis->model->backend.block_overhead_bytes;
 }
 
 static double blocks_at(const struct analysis *analysis, const struct site *site,
                         const struct ledger *ledger)
 {
     double size = site_usage_block_bytes(&site->usage);
-    return size > 0 ? figure_or_zero(site_bytes_at(analysis->trace, site->index, ledger)) / size
+    return size > 0 ? figure_or_zero(site_bytes_at(analysis->model, site->index, ledger)) / size
                     : 0;
 }
 
@@ -77,11 +76,11 @@ static void advise_allocator(struct finding *finding, const struct analysis *ana
     if (on_jemalloc.value >= enough && on_jemalloc.value > on_glibc.value)
         cure_by_jemalloc(finding, analysis, on_jemalloc,
                          "Its blocks have no header, and its classes fit these sizes better.");
-    else if (on_glibc.value >= enough && analysis->trace->header.backend.allocator != WIRE_GLIBC)
+    else if (on_glibc.value >= enough && analysis->model->backend.allocator != WIRE_GLIBC)
         finding_cure(finding, CURE_ACTION, "run on glibc's malloc", on_glibc,
                      "It rounds to 16 bytes. Take %s out of LD_PRELOAD or the link line, and watch "
                      "for memory stranded in arenas.",
-                     analysis->backend_name);
+                     analysis->model->backend.name);
 }
 
 static void advise_size(struct finding *finding, const struct culprit *culprit)
@@ -109,10 +108,11 @@ bool rule_size_class_rounding(const struct analysis *analysis, struct finding *f
     if (!blame_find(analysis, CAUSE_ROUNDING, finding, &blame))
         return false;
     const struct ledger *ledger = blame.ledger;
-    finding_summary(
-        finding, "%s adds %s to the %s that was asked for, by rounding blocks up%s.",
-        analysis->backend_name, FIGURE(finding->bytes_at_stake), FIGURE(ledger->rows[LEDGER_LIVE]),
-        analysis->trace->header.backend.block_overhead_bytes ? " and giving each a header" : "");
+    finding_summary(finding, "%s adds %s to the %s that was asked for, by rounding blocks up%s.",
+                    analysis->model->backend.name, FIGURE(finding->bytes_at_stake),
+                    FIGURE(ledger->rows[LEDGER_LIVE]),
+                    analysis->model->backend.block_overhead_bytes ? " and giving each a header"
+                                                                  : "");
     finding_measure(finding, "requested_bytes", UNIT_BYTES, ledger->rows[LEDGER_LIVE]);
     advise_allocator(finding, analysis, ledger);
 

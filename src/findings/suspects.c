@@ -15,15 +15,14 @@ static double direct_call_bytes(const struct analysis *analysis)
     static const enum wire_kernel_call growth[] = {WIRE_MMAP, WIRE_BRK};
     double outside = 0, all = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(growth); i++) {
-        const struct wire_call_totals *calls =
-            analysis->trace->header.kernel.calls[growth[i]][WIRE_BY_ALLOCATOR];
+        const struct model_calls *calls =
+            analysis->model->kernel.by_place[growth[i]][WIRE_BY_ALLOCATOR];
         outside +=
             (double)calls[WIRE_INSIDE_NOTHING].bytes + (double)calls[WIRE_INSIDE_BACKGROUND].bytes;
         for (unsigned inside = 0; inside < WIRE_INSIDES; inside++)
             all += (double)calls[inside].bytes;
     }
-    return analysis->trace->header.backend.allocator != WIRE_GLIBC && outside >= all / 5 ? outside
-                                                                                         : 0;
+    return analysis->model->backend.allocator != WIRE_GLIBC && outside >= all / 5 ? outside : 0;
 }
 
 static void sum_arena_peaks(const struct analysis *analysis, struct suspects *suspects)
@@ -33,7 +32,7 @@ static void sum_arena_peaks(const struct analysis *analysis, struct suspects *su
     struct figure sum = figure_exact(0);
     for (size_t i = 0; i < analysis->arenas.count; i++)
         sum = figure_sum(sum, analysis->arenas.items[i].peak_live_bytes);
-    double whole = (double)analysis->trace->header.peak_live_bytes;
+    double whole = (double)analysis->model->peak_live_bytes;
     suspects->arena_peaks_bytes = sum.value;
     // Without samples, nothing speaks against the arenas.
     suspects->arena_overlap_bytes = !figure_is_observed(sum)        ? INFINITY
@@ -43,11 +42,11 @@ static void sum_arena_peaks(const struct analysis *analysis, struct suspects *su
 
 // A thread keeps up to tcache_count blocks of each size up to 1,032 bytes, in steps of 16, and no
 // more than it has freed. A refill can also put blocks there, but only of sizes in use.
-static double tcache_bound_bytes(const struct trace_thread *thread, double count)
+static double tcache_bound_bytes(const struct model_thread *thread, double count)
 {
     double bytes = 0;
     for (unsigned i = 0; i <= wire_size_class(1024); i++) {
-        const struct wire_class_counts *counts = &thread->classes[i];
+        const struct model_counts *counts = &thread->classes[i];
         double sizes =
             i ? (double)(wire_size_class_max_bytes(i) - wire_size_class_max_bytes(i - 1)) / 16 : 1;
         if (counts->frees)
@@ -56,23 +55,23 @@ static double tcache_bound_bytes(const struct trace_thread *thread, double count
     return bytes;
 }
 
-static double tcache_bytes(const struct trace *trace)
+static double tcache_bytes(const struct model *model)
 {
-    double count = settings_glibc(trace, "tcache_count"), bytes = 0;
-    if (trace->header.backend.allocator != WIRE_GLIBC || trace->threads.count < 2)
+    double count = settings_glibc(model, "tcache_count"), bytes = 0;
+    if (model->backend.allocator != WIRE_GLIBC || model->threads.count < 2)
         return 0;
-    for (size_t i = 0; i < trace->threads.count; i++)
+    for (size_t i = 0; i < model->threads.count; i++)
         bytes +=
-            tcache_bound_bytes(&trace->threads.items[i], isnan(count) ? GLIBC_TCACHE_COUNT : count);
-    return bytes / (double)(trace->threads.count - 1); // one slot is the shared one
+            tcache_bound_bytes(&model->threads.items[i], isnan(count) ? GLIBC_TCACHE_COUNT : count);
+    return bytes / (double)(model->threads.count - 1); // one slot is the shared one
 }
 
 // The trace lists only the modules that a stack ran through, hence the allowance.
-static double code_bytes(const struct trace *trace)
+static double code_bytes(const struct model *model)
 {
     double bytes = 64 * MIB;
-    for (size_t i = 0; i < trace->modules.count; i++)
-        bytes += (double)trace->modules.items[i].file_bytes;
+    for (size_t i = 0; i < model->modules.count; i++)
+        bytes += (double)model->modules.items[i].file_bytes;
     return bytes;
 }
 
@@ -80,8 +79,8 @@ struct suspects suspects_gather(const struct analysis *analysis)
 {
     struct suspects suspects = {
         .direct_call_bytes = direct_call_bytes(analysis),
-        .tcache_bytes = tcache_bytes(analysis->trace),
-        .code_bytes = code_bytes(analysis->trace),
+        .tcache_bytes = tcache_bytes(analysis->model),
+        .code_bytes = code_bytes(analysis->model),
     };
     sum_arena_peaks(analysis, &suspects);
     return suspects;
@@ -100,19 +99,19 @@ struct figure suspects_thread_cache_bytes(const struct suspects *suspects,
 // Without smaps: what is resident beyond one page for each fault came in huge pages.
 struct figure suspects_huge_page_bytes(const struct analysis *analysis, const struct ledger *ledger)
 {
-    const struct trace *trace = analysis->trace;
-    const struct wire_tick *tick = &ledger->survey->tick;
+    const struct model *model = analysis->model;
+    const struct model_tick *tick = &ledger->survey->tick;
     if (figure_is_observed(ledger->huge_page_bytes))
         return ledger->huge_page_bytes;
-    if (trace->header.process.huge_pages != WIRE_THP_ALWAYS &&
-        !trace->header.kernel.by_advice[MADV_HUGEPAGE].calls)
+    if (model->process.huge_pages != WIRE_THP_ALWAYS &&
+        !model->kernel.by_advice[MADV_HUGEPAGE].calls)
         return figure_exact(0);
     double anon = (double)tick->rss_anon_bytes;
-    double inherited = trace->header.process.forked && trace->ticks.count
-                           ? (double)trace->ticks.items[0].rss_anon_bytes
+    double inherited = model->process.forked && model->ticks.count
+                           ? (double)model->ticks.items[0].rss_anon_bytes
                            : 0;
     double least =
-        fmax(anon - inherited - (double)tick->minor_faults * trace->header.process.page_bytes, 0);
+        fmax(anon - inherited - (double)tick->minor_faults * model->process.page_bytes, 0);
     return (struct figure){least, anon - least};
 }
 
@@ -127,13 +126,13 @@ struct figure suspects_untouched_huge_bytes(const struct analysis *analysis,
 static double large_block_bytes(const struct analysis *analysis, const struct ledger *ledger,
                                 double threshold)
 {
-    const struct wire_site_share *shares = ledger->survey->live_sites;
+    const struct model_share *shares = ledger->survey->live_sites.items;
     double bytes = 0;
-    for (size_t i = 0; i < WIRE_SURVEY_SITES && shares[i].kib; i++) {
+    for (size_t i = 0; i < ledger->survey->live_sites.count; i++) {
         const struct site *site = analysis->sites.by_index[shares[i].site];
         double size = site ? site_usage_block_bytes(&site->usage) : 0;
         if (size >= GLIBC_FIRST_THRESHOLD_BYTES && size < threshold)
-            bytes += 1024.0 * shares[i].kib;
+            bytes += shares[i].bytes;
     }
     return bytes;
 }
@@ -141,12 +140,12 @@ static double large_block_bytes(const struct analysis *analysis, const struct le
 // Either kind may lie inside the other, so only the larger counts.
 struct figure suspects_drift_bytes(const struct analysis *analysis, const struct ledger *ledger)
 {
-    double threshold = thresholds_at(analysis->trace, ledger->time_ns).raised_to_bytes;
+    double threshold = thresholds_at(analysis->model, ledger->time_ns).raised_to_bytes;
     if (threshold == 0)
         return figure_exact(0);
     double arenas = MAX(ledger->survey->arena_count, 1);
     double tops = figure_or_zero(ledger->arena_top_bytes) - arenas * GLIBC_FIRST_THRESHOLD_BYTES;
-    double blocks = (double)analysis->trace->header.drift.heap_peak_bytes -
+    double blocks = (double)analysis->model->drift.heap_peak_bytes -
                     large_block_bytes(analysis, ledger, threshold);
     if (tops >= blocks)
         return (struct figure){fmax(tops, 0), ledger->arena_top_bytes.error};

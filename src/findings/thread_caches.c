@@ -6,7 +6,7 @@
 static void advise(struct finding *finding, const struct analysis *analysis)
 {
     struct figure bytes = finding->bytes_at_stake;
-    switch (analysis->trace->header.backend.allocator) {
+    switch (analysis->model->backend.allocator) {
     case WIRE_GLIBC:
         finding_setting(finding, analysis, "GLIBC_TUNABLES=glibc.malloc.tcache_count=0", bytes,
                         "Turns the caches off, so more calls take an arena's lock. A count of 1 or "
@@ -50,7 +50,8 @@ bool rule_thread_caches(const struct analysis *analysis, struct finding *finding
         finding_evidence(finding,
                          "By %s's own count they hold %s, or %s a thread, and those blocks pin the "
                          "slabs around them.",
-                         analysis->backend_name, FIGURE(cached), BYTES(cached.value / threads));
+                         analysis->model->backend.name, FIGURE(cached),
+                         BYTES(cached.value / threads));
     else
         finding_evidence(finding,
                          "That is %s a thread: a bound from the sizes that each has freed, since "

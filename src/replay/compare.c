@@ -1,6 +1,7 @@
 #include "replay/compare.h"
 
 #include "analysis/timeline.h"
+#include "model/open.h"
 #include "replay/candidates.h"
 #include "replay/trial.h"
 
@@ -22,13 +23,14 @@ static double to_ns(struct timeval time)
 static void measure(const struct trial_outcome *outcome, struct tally_run *run)
 {
     const struct trace *trace = outcome->trace;
+    g_autoptr(Model) model = model_of_trace(trace, NULL, NULL);
     struct timeline timeline;
-    timeline_read(trace, &(struct window){0, trace->duration_ns, false}, &timeline);
+    timeline_read(model, &(struct window){0, trace->duration_ns, false}, &timeline);
     tally_run_init(run, trace->duration_ns);
-    for (const struct wire_tick *tick = timeline.ticks; tick < timeline.ticks + timeline.count;
+    for (const struct model_tick *tick = timeline.ticks; tick < timeline.ticks + timeline.count;
          tick++)
-        if (tick->flags & WIRE_TICK_HAS_RSS)
-            curve_add(&run->curve, tick->time_ns, wire_tick_rss_bytes(tick));
+        if (tick->has_rss)
+            curve_add(&run->curve, tick->time_ns, tick->rss_bytes);
 
     run->figures[RANKING_PEAK_RSS] = (double)timeline.peak_rss_bytes;
     run->figures[RANKING_FINAL_RSS] = (double)run->curve.latest_bytes;

@@ -1,7 +1,7 @@
 #include "replay/plan.h"
 
-#include "analysis/full/exact.h"
-#include "analysis/full/live_blocks.h"
+#include "model/trace/exact.h"
+#include "model/trace/live_blocks.h"
 #include "wire/less.h"
 
 // A live block's tag is its number plus 1 while it is large and has not been seen, and then 0.

@@ -1,6 +1,6 @@
 #include "replay/schedule.h"
 
-#include "analysis/full/live_blocks.h"
+#include "model/trace/live_blocks.h"
 #include "replay/batches.h"
 
 // Threads are reordered within a stretch only. It ends at whichever of these comes first; the bytes

@@ -3,6 +3,7 @@
 #include "analysis/kernel.h"
 #include "analysis/timeline.h"
 #include "collect/launch.h"
+#include "model/open.h"
 #include "replay/candidates.h"
 #include "replay/interrupt.h"
 #include "replay/scratch.h"
@@ -117,8 +118,9 @@ static char *read_last_line(int fd)
 
 uint64_t trial_peak_rss_bytes(const struct trace *trace, uint64_t until_ns)
 {
+    g_autoptr(Model) model = model_of_trace(trace, NULL, NULL);
     struct timeline timeline;
-    timeline_read(trace, &(struct window){0, until_ns, until_ns < trace->duration_ns}, &timeline);
+    timeline_read(model, &(struct window){0, until_ns, until_ns < trace->duration_ns}, &timeline);
     return timeline.peak_rss_bytes;
 }
 
@@ -186,8 +188,9 @@ void trial_outcome_clear(struct trial_outcome *outcome)
 
 void trial_count_madvise(const struct trace *trace, struct tally_run *run)
 {
+    g_autoptr(Model) model = model_of_trace(trace, NULL, NULL);
     struct kernel_analysis kernel;
-    kernel_analyse(&kernel, trace, NULL);
+    kernel_analyse(&kernel, model, NULL);
     if (kernel.not_observed)
         return;
     run->figures[RANKING_MADVISE_CALLS] = (double)kernel.madvise.calls;

@@ -7,7 +7,7 @@
 static char *check_growth(const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
-    const struct wire_tick *end = analysis->timeline.end;
+    const struct model_tick *end = analysis->timeline.end;
     struct growth growth;
     if (report_finding(report, "live-growth") || !end ||
         !figure_is_observed(analysis->totals.peak_live_bytes))
@@ -75,7 +75,7 @@ static char *check_teardown(const struct report *report)
         return NULL;
     return g_strdup_printf(
         "the findings ignore the last %s, in which the program freed its memory to exit",
-        DURATION(report->trace->duration_ns - teardown_ns));
+        DURATION(report->model->duration_ns - teardown_ns));
 }
 
 static void clear_check(void *check)

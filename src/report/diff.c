@@ -24,7 +24,7 @@ static void add_figures(GArray *changes, const struct analysis *analysis, bool a
     bool sees_calls = !kernel->not_observed;
     const struct {
         const char *name, *label;
-        enum unit unit;
+        enum measure_unit unit;
         struct figure figure;
     } rows[] = {
         {"peak_rss_bytes", "peak RSS", UNIT_BYTES,
@@ -66,9 +66,8 @@ static void add_ledger(GArray *changes, const struct ledger *ledger, bool after)
 // A caller that a trace lacks had less than a few samples' worth there.
 static struct figure absent_bytes(const struct analysis *analysis)
 {
-    bool sampled =
-        analysis->peak && analysis->trace->header.sample_bytes && analysis->totals.observed;
-    return sampled ? figure_sampled(0, (double)analysis->trace->header.sample_bytes) : NOT_OBSERVED;
+    bool sampled = analysis->peak && analysis->model->sample_bytes && analysis->totals.observed;
+    return sampled ? figure_sampled(0, (double)analysis->model->sample_bytes) : NOT_OBSERVED;
 }
 
 static void add_callers(struct diff *diff, bool after)
@@ -116,18 +115,16 @@ static void add_findings(struct diff *diff)
 static void add_settings(GPtrArray *lines, char sign, const struct analysis *own,
                          const struct analysis *other)
 {
-    const struct wire_header *header = &own->trace->header;
-    if (!g_str_equal(own->backend_name, other->backend_name) ||
-        !g_str_equal(header->backend.version, other->trace->header.backend.version))
-        g_ptr_array_add(lines,
-                        g_strchomp(g_strdup_printf("%callocator %s %s", sign, own->backend_name,
-                                                   header->backend.version)));
-    const char *list = header->process.settings;
-    for (const char *entry = list; entry < list + sizeof header->process.settings && *entry;
-         entry += strlen(entry) + 1) {
+    if (!g_str_equal(own->model->backend.name, other->model->backend.name) ||
+        !g_str_equal(own->model->backend.version, other->model->backend.version))
+        g_ptr_array_add(
+            lines, g_strchomp(g_strdup_printf("%callocator %s %s", sign, own->model->backend.name,
+                                              own->model->backend.version)));
+    for (GStrv each = own->model->process.settings; *each; each++) {
+        const char *entry = *each;
         g_auto(GStrv) halves = g_strsplit(entry, "=", 2);
         if (!g_str_has_prefix(entry, "MALLTRACE_") && !g_str_has_prefix(entry, "LD_") &&
-            g_strcmp0(settings_value(other->trace, halves[0]), halves[1]) != 0)
+            g_strcmp0(settings_value(other->model, halves[0]), halves[1]) != 0)
             g_ptr_array_add(lines, g_strdup_printf("%c%s", sign, entry));
     }
 }

@@ -6,7 +6,7 @@
 struct change {
     const char *name;  // for scripts, or a caller's label
     const char *label; // for people
-    enum unit unit;
+    enum measure_unit unit;
     struct figure before, after;
 };
 

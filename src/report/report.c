@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "doctor/diagnosis.h"
 #include "findings/rules.h"
 #include "report/checks.h"
 #include "report/verdict.h"
@@ -33,28 +34,31 @@ static void apply_rules(struct report *report)
         else
             finding_clear(&finding);
     }
-    const struct ledger *blamed = report->findings.count ? report->findings.items[0].ledger : NULL;
-    report->ledger = blamed ? blamed : report->analysis->peak;
 }
 
-struct report *report_new(const struct trace *trace, const struct report_options *options,
+static void plan_next_start(struct report *report)
+{
+    report->next_start = g_new(struct diagnosis, 1);
+    report->start = start_of_process(report->model->inspected);
+    diagnose(report->start, report->next_start);
+}
+
+struct report *report_new(const struct model *model, const char *from, const char *to,
                           GError **error)
 {
-    static const struct report_options defaults;
-    options = options ? options : &defaults;
-    struct analysis_options wanted = {
-        .read_full_history = !options->skip_full_history,
-        .progress = options->progress,
-    };
-    if (!window_parse(trace, options->from, options->to, &wanted.window, error))
+    struct window window;
+    if (!window_parse(model, from, to, &window, error))
         return NULL;
 
     struct report *report = g_new0(struct report, 1);
-    report->trace = trace;
-    report->own_symbols = options->symbols ? NULL : symbols_new(trace);
-    report->analysis =
-        analysis_new(trace, options->symbols ? options->symbols : report->own_symbols, &wanted);
-    apply_rules(report);
+    report->model = model;
+    report->analysis = analysis_new(model, &window);
+    if (model_is_traced(model))
+        apply_rules(report);
+    else
+        plan_next_start(report);
+    const struct ledger *blamed = report->findings.count ? report->findings.items[0].ledger : NULL;
+    report->ledger = blamed ? blamed : report->analysis->peak;
     report->headline = verdict_headline(report->analysis);
     report->verdict = verdict_answer(report);
     report->caveats = verdict_caveats(report->analysis);
@@ -74,8 +78,11 @@ void report_free(struct report *report)
     g_ptr_array_unref(report->caveats);
     g_array_unref(report->checks);
     analysis_free(report->analysis);
-    if (report->own_symbols)
-        symbols_free(report->own_symbols);
+    if (report->next_start) {
+        diagnosis_clear(report->next_start);
+        start_free(report->start);
+        g_free(report->next_start);
+    }
     g_free(report);
 }
 

@@ -1,16 +1,8 @@
-// From a trace to a finished report: the analysis, the findings and the verdict. Every output
+// From a model to a finished report: the analysis, the findings and the verdict. Every output
 // format starts from this. Text may quote the trace, so outputs escape it.
 #pragma once
 
 #include "findings/finding.h"
-
-// All zeros gives the whole run.
-struct report_options {
-    const char *from, *to;   // see window_parse()
-    struct symbols *symbols; // the caller's, already following this trace; NULL: the report's own
-    const struct progress *progress; // of reading a full trace; may be NULL
-    bool skip_full_history; // do not read a full trace's events, which takes time, for exactness
-};
 
 // Something that was looked at and is in order.
 struct check {
@@ -19,9 +11,9 @@ struct check {
 };
 
 struct report {
-    const struct trace *trace;
+    const struct model *model;
     struct analysis *analysis;
-    TRACE_TABLE(struct finding) findings; // most important first; none for a healthy run
+    MODEL_TABLE(struct finding) findings; // most important first; none for a healthy run
     const struct ledger *ledger; // what the verdict is about: the first finding's, else the peak
 
     char *headline;     // "mariadbd (pid 7), running 25 s, 44 threads, allocator glibc 2.36..."
@@ -29,12 +21,14 @@ struct report {
     GPtrArray *caveats; // of char *: sentences on what the trace cannot show, or how it ended
     GArray *checks;     // of struct check
 
-    struct symbols *own_symbols;
+    // Of a process that is not traced: how it starts, and how to trace it then. Else NULL.
+    struct start *start;
+    struct diagnosis *next_start;
 };
 
-// The trace must outlive the report. Fails only on a window that makes no sense, so never when
-// `options` is NULL.
-struct report *report_new(const struct trace *trace, const struct report_options *options,
+// The model must outlive the report. `from` and `to` are as for window_parse(), and this fails only
+// if they make no sense, so never when both are NULL.
+struct report *report_new(const struct model *model, const char *from, const char *to,
                           GError **error);
 void report_free(struct report *report);
 

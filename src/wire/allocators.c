@@ -34,6 +34,13 @@ const struct wire_allocator_info *wire_allocator_info(unsigned number)
     return NULL;
 }
 
+const char *wire_allocator_name(unsigned number, const char *path)
+{
+    const struct wire_allocator_info *info = wire_allocator_info(number);
+    const char *slash = strrchr(path, '/');
+    return info ? info->name : slash ? slash + 1 : path[0] ? path : "unknown";
+}
+
 static bool is_spelled(const char *text, const char *name)
 {
     text += strspn(text, " \t");

@@ -35,6 +35,9 @@ extern const struct wire_allocator_info wire_allocators[];
 // NULL for WIRE_OTHER_ALLOCATOR, and for a number from a later release.
 const struct wire_allocator_info *wire_allocator_info(unsigned number);
 
+// A known allocator's name, else the file name in `path`, else "unknown".
+const char *wire_allocator_name(unsigned number, const char *path);
+
 // Ignores case and surrounding blanks. WIRE_OTHER_ALLOCATOR if it is no known name.
 enum wire_allocator wire_allocator_by_name(const char *name);
 

@@ -2,10 +2,9 @@
 // Pure functions.
 #pragma once
 
-#include "wire/samples.h"
-
 #include <math.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 // The true value lies within `error` of `value` 19 times in 20.
 #define FIGURE_STANDARD_ERRORS 1.96
@@ -13,6 +12,11 @@
 struct figure {
     double value; // NAN: not observed
     double error; // 0: exact
+};
+
+// A sum of weighted samples.
+struct estimate {
+    double sum, variance;
 };
 
 #define NOT_OBSERVED ((struct figure){NAN, 0})
@@ -33,7 +37,7 @@ static inline bool figure_is_bound(struct figure figure)
     return figure.value > 0 && figure.error == figure.value;
 }
 
-static inline struct figure figure_estimated(struct wire_estimate estimate)
+static inline struct figure figure_estimated(struct estimate estimate)
 {
     return (struct figure){fmax(estimate.sum, 0),
                            FIGURE_STANDARD_ERRORS * sqrt(fmax(estimate.variance, 0))};
@@ -42,7 +46,7 @@ static inline struct figure figure_estimated(struct wire_estimate estimate)
 // Bytes summed from samples that each stand for `step_bytes` more than themselves.
 static inline struct figure figure_sampled(double bytes, double step_bytes)
 {
-    return figure_estimated((struct wire_estimate){bytes, (bytes + step_bytes) * step_bytes});
+    return figure_estimated((struct estimate){bytes, (bytes + step_bytes) * step_bytes});
 }
 
 static inline bool figure_is_observed(struct figure figure)

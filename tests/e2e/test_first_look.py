@@ -86,7 +86,7 @@ def test_the_text_leads_with_the_answer_and_ends_with_the_next_start(known):
     text = malltrace("report", known.pid).stdout
     assert "allocator glibc (4 arenas), not traced" in text.splitlines()[0]
     assert re.search(r"At least 41(\.\d)? MiB of it", text.splitlines()[2])
-    assert "NOT OBSERVED" in text
+    assert "Not observed: bytes in use" in text
     assert f"LD_PRELOAD={SHIM} known_layout ..." in text
 
 

@@ -4,6 +4,7 @@
 // FUZZ_ORIGINALS lists the packed traces to start from, separated by colons.
 #include "forge.h"
 
+#include "model/open.h"
 #include "output/dump/dump.h"
 #include "output/export/csv.h"
 #include "output/export/folded.h"
@@ -26,7 +27,9 @@ struct choices {
 };
 
 static GPtrArray *originals;
+static const struct progress unwatched;
 static struct report *other_report;
+static const struct trace *forged;
 static int fd;
 static char *path;
 
@@ -58,9 +61,9 @@ static void as_json_diff(FILE *out, const struct report *report, unsigned varian
     diff_free(diff);
 }
 
-static void as_dump(FILE *out, const struct report *report, unsigned variant)
+static void as_dump(FILE *out, G_GNUC_UNUSED const struct report *report, unsigned variant)
 {
-    dump_write(out, report->trace, variant % 2, NULL);
+    dump_write(out, forged, variant % 2, NULL);
 }
 
 static void as_html(FILE *out, const struct report *report, G_GNUC_UNUSED unsigned variant)
@@ -89,13 +92,14 @@ static void as_csv(FILE *out, const struct report *report, G_GNUC_UNUSED unsigne
         csv_write(out, report, table);
 }
 
-static void as_script(FILE *out, const struct report *report, G_GNUC_UNUSED unsigned variant)
+static void as_script(FILE *out, G_GNUC_UNUSED const struct report *report,
+                      G_GNUC_UNUSED unsigned variant)
 {
-    if (!trace_is_full(report->trace))
+    if (!trace_is_full(forged))
         return;
     struct plan plan;
-    plan_make(&plan, report->trace, NULL);
-    schedule_write(report->trace, &plan, out, NULL, NULL);
+    plan_make(&plan, forged, NULL);
+    schedule_write(forged, &plan, out, NULL, NULL);
     plan_clear(&plan);
 }
 
@@ -156,7 +160,7 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
     originals = g_ptr_array_new();
     for (char **each = paths; *each; each++)
         g_ptr_array_add(originals, original_load(*each));
-    other_report = report_new(trace_open(paths[0], NULL), NULL, NULL);
+    other_report = report_new(model_open(paths[0], &unwatched, NULL), NULL, NULL, NULL);
     fd = memfd_create("forged", MFD_CLOEXEC);
     path = g_strdup_printf("/proc/self/fd/%d", fd);
     return 0;
@@ -192,9 +196,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(Trace) trace = trace_open(path, &error);
-    struct report_options options = {.from = TIMES[choices.from % G_N_ELEMENTS(TIMES)],
-                                     .to = TIMES[choices.to % G_N_ELEMENTS(TIMES)]};
-    struct report *report = trace ? report_new(trace, &options, &error) : NULL;
+    g_autoptr(Model) model = trace ? model_of_trace(trace, NULL, &unwatched) : NULL;
+    const char *from = TIMES[choices.from % G_N_ELEMENTS(TIMES)];
+    const char *to = TIMES[choices.to % G_N_ELEMENTS(TIMES)];
+    struct report *report = model ? report_new(model, from, to, &error) : NULL;
+    forged = trace;
     g_assert_true(!report == (error != NULL));
     if (report) {
         write_and_check(report, &choices);

@@ -11,11 +11,11 @@
 static const uint64_t MS = 1000000, MIB = 1 << 20, BASE = 0x7f0000000000;
 
 // Each tick follows 100 ms in which 10 calls advised 100 MiB, 99 of them again.
-static struct trace storm_with(struct wire_tick *ticks, size_t count)
+static struct model storm_with(struct model_tick *ticks, size_t count)
 {
-    struct trace trace = {.ticks = {ticks, count}, .duration_ns = count * 100 * MS};
+    struct model model = {.ticks = {ticks, count}, .duration_ns = count * 100 * MS};
     for (uint64_t n = 1; n <= count; n++)
-        ticks[n - 1] = (struct wire_tick){
+        ticks[n - 1] = (struct model_tick){
             .time_ns = n * 100 * MS,
             .user_ns = n * 20 * MS,
             .system_ns = n * 80 * MS,
@@ -25,27 +25,27 @@ static struct trace storm_with(struct wire_tick *ticks, size_t count)
             .madvise_bytes = n * 100 * MIB,
             .readvised_bytes = n * 99 * MIB,
         };
-    struct wire_kernel_totals *totals = &trace.header.kernel;
-    struct wire_call_totals advised = {count * 10, count * 100 * MIB, count * 50 * MS};
-    totals->calls[WIRE_MADVISE][WIRE_BY_ALLOCATOR][WIRE_INSIDE_FREE] = advised;
-    totals->by_advice[MADV_DONTNEED] = advised;
-    totals->releases[WIRE_BY_ALLOCATOR] = (struct wire_release_totals){
+    struct model_kernel *totals = &model.kernel;
+    struct model_calls advised = {count * 10, count * 100 * MIB, count * 50 * MS};
+    totals->by_place[WIRE_MADVISE][WIRE_BY_ALLOCATOR][WIRE_INSIDE_FREE] = advised;
+    totals->by_call[WIRE_MADVISE] = totals->by_advice[MADV_DONTNEED] = advised;
+    totals->releases = totals->releases_by_origin[WIRE_BY_ALLOCATOR] = (struct model_releases){
         .advised_bytes = advised.bytes,
         .first_bytes = count * MIB,
         .readvised_bytes = count * 99 * MIB,
         .readvising_ns = count * 40 * MS,
     };
-    trace.header.process.page_bytes = 4096;
-    return trace;
+    model.process.page_bytes = 4096;
+    return model;
 }
 
 static void a_window_widens_to_ticks_and_takes_its_part(void **state)
 {
     (void)state;
-    struct wire_tick ticks[8];
-    struct trace trace = storm_with(ticks, 8);
+    struct model_tick ticks[8];
+    struct model model = storm_with(ticks, 8);
     struct kernel_analysis kernel;
-    kernel_analyse(&kernel, &trace, &(struct kernel_window){250 * MS, 350 * MS});
+    kernel_analyse(&kernel, &model, &(struct kernel_window){250 * MS, 350 * MS});
     assert_int_equal(kernel.from_ns, 200 * MS);
     assert_int_equal(kernel.to_ns, 400 * MS);
     assert_int_equal(kernel.madvise.calls, 20);
@@ -61,11 +61,11 @@ static void a_window_widens_to_ticks_and_takes_its_part(void **state)
 static void totals_include_the_calls_after_the_last_tick(void **state)
 {
     (void)state;
-    struct wire_tick ticks[4];
-    struct trace trace = storm_with(ticks, 4);
-    trace.ticks.count = 1;
+    struct model_tick ticks[4];
+    struct model model = storm_with(ticks, 4);
+    model.ticks.count = 1;
     struct kernel_analysis kernel;
-    kernel_analyse(&kernel, &trace, NULL);
+    kernel_analyse(&kernel, &model, NULL);
     assert_int_equal(kernel.madvise.calls, 40);
     assert_int_equal(kernel.ns, 200 * MS);
     assert_int_equal(kernel.calls_cpu_ns, 90 * MS); // the system time, and a timer tick
@@ -75,16 +75,16 @@ static void totals_include_the_calls_after_the_last_tick(void **state)
 static void calls_that_waited_leave_faults_their_cost(void **state)
 {
     (void)state;
-    struct wire_tick ticks[1];
-    struct trace trace = storm_with(ticks, 1);
+    struct model_tick ticks[1];
+    struct model model = storm_with(ticks, 1);
     ticks[0].minor_faults = 50000;
-    trace.header.kernel.calls[WIRE_MADVISE][WIRE_BY_ALLOCATOR][WIRE_INSIDE_FREE].ns = 900 * MS;
-    struct wire_release_totals *releases = &trace.header.kernel.releases[WIRE_BY_ALLOCATOR];
+    model.kernel.by_call[WIRE_MADVISE].ns = 900 * MS;
+    struct model_releases *releases = &model.kernel.releases;
     releases->refaulted_bytes = 40000 * UINT64_C(4096);
     releases->refaulting_calls = 1000;
     releases->refaulting_ns = 900 * MS;
     struct kernel_analysis kernel;
-    kernel_analyse(&kernel, &trace, NULL);
+    kernel_analyse(&kernel, &model, NULL);
     assert_int_equal(kernel.refault_fault_ns, 20 * MS);
     assert_int_equal(kernel.refaulting_ns + kernel.refault_fault_ns, kernel.calls_cpu_ns);
 }
@@ -92,14 +92,14 @@ static void calls_that_waited_leave_faults_their_cost(void **state)
 static void an_unpatched_libc_hides_only_its_own_allocator(void **state)
 {
     (void)state;
-    struct trace trace = {0};
+    struct model model = {0};
     struct kernel_analysis kernel;
-    trace.header.limits[WIRE_LIMIT_NO_REDIRECT].times = 1;
-    trace.header.backend.allocator = WIRE_GLIBC;
-    kernel_analyse(&kernel, &trace, NULL);
+    model.misses_libc_calls = true;
+    model.backend.allocator = WIRE_GLIBC;
+    kernel_analyse(&kernel, &model, NULL);
     assert_non_null(kernel.not_observed);
-    trace.header.backend.allocator = WIRE_JEMALLOC;
-    kernel_analyse(&kernel, &trace, NULL);
+    model.backend.allocator = WIRE_JEMALLOC;
+    kernel_analyse(&kernel, &model, NULL);
     assert_null(kernel.not_observed);
     assert_non_null(kernel.caveat);
 }
@@ -107,12 +107,12 @@ static void an_unpatched_libc_hides_only_its_own_allocator(void **state)
 static void pages_that_nobody_could_judge_are_not_zero(void **state)
 {
     (void)state;
-    struct trace trace = {0};
+    struct model model = {0};
     struct kernel_analysis kernel;
-    kernel_analyse(&kernel, &trace, NULL);
+    kernel_analyse(&kernel, &model, NULL);
     assert_true(kernel.readvised_known);
-    trace.header.kernel.releases[WIRE_BY_ALLOCATOR].unjudged_bytes = MIB;
-    kernel_analyse(&kernel, &trace, NULL);
+    model.kernel.releases.unjudged_bytes = MIB;
+    kernel_analyse(&kernel, &model, NULL);
     assert_false(kernel.readvised_known);
 }
 
@@ -121,15 +121,15 @@ enum { POINTS = 40 };
 // Every other call advises a small, fresh piece somewhere else.
 static struct kernel_climb climb_of(int64_t address_step, uint64_t bytes_step, bool readvised)
 {
-    struct wire_release_point points[POINTS];
+    struct model_release points[POINTS];
     for (uint64_t n = 0; n < POINTS; n++) {
         uint64_t bytes = MIB + n * bytes_step;
-        points[n] = (struct wire_release_point){.number = n, .address = n * MIB, .bytes = 8192};
+        points[n] = (struct model_release){.number = n, .address = n * MIB, .bytes = 8192};
         if (n % 2 == 0)
-            points[n] = (struct wire_release_point){.number = n,
-                                                    .address = BASE + n * address_step,
-                                                    .bytes = bytes,
-                                                    .readvised_bytes = readvised ? bytes - 1 : 0};
+            points[n] = (struct model_release){.number = n,
+                                               .address = BASE + n * address_step,
+                                               .bytes = bytes,
+                                               .readvised_bytes = readvised ? bytes - 1 : 0};
     }
     return kernel_find_climb(points, POINTS);
 }

@@ -9,8 +9,8 @@
 
 #define MIB (UINT64_C(1) << 20)
 
-static struct wire_site no_site;
-static struct trace trace = {.sites = {&no_site, 1}};
+static struct model_site no_site;
+static struct model model = {.sites = {&no_site, 1}};
 
 static uint64_t seen(uint64_t mib)
 {
@@ -18,16 +18,16 @@ static uint64_t seen(uint64_t mib)
 }
 
 // 100 MiB in use, 300 retained, 50 fragmented and 200 untouched, in 500 MiB of RSS.
-static struct wire_survey known_survey(void)
+static struct model_survey known_survey(void)
 {
-    return (struct wire_survey){
-        .tick = {.flags = WIRE_TICK_HAS_RSS,
+    return (struct model_survey){
+        .tick = {.has_rss = true,
                  .rss_anon_bytes = 480 * MIB,
                  .rss_file_bytes = 15 * MIB,
                  .rss_shared_bytes = 5 * MIB,
                  .main_stack_bytes = MIB,
                  .live_bytes = 300 * MIB},
-        .flags = WIRE_SURVEY_HAS_CENSUS,
+        .has_census = true,
         .resident_bytes = {450 * MIB, 10 * MIB, 4 * MIB, 8 * MIB},
         .census = {.live_bytes = seen(100),
                    .untouched_bytes = seen(200),
@@ -41,9 +41,9 @@ static struct wire_survey known_survey(void)
 static void splits_a_known_survey(void **state)
 {
     (void)state;
-    struct wire_survey survey = known_survey();
+    struct model_survey survey = known_survey();
     struct ledger ledger;
-    assert_true(ledger_from_survey(&trace, &survey, 0, &ledger));
+    assert_true(ledger_from_survey(&model, &survey, 0, &ledger));
     const long mib[LEDGER_ROWS] = {90, 10, 300, 50, 0, 15, 8, 5, 15, 7};
     for (enum ledger_row row = 0; row < LEDGER_ROWS; row++)
         assert_int_equal(lround(ledger.rows[row].value / MIB), mib[row]);
@@ -53,12 +53,12 @@ static void splits_a_known_survey(void **state)
 static void free_bytes_are_near_exact_when_nothing_is_untouched(void **state)
 {
     (void)state;
-    struct wire_survey survey = known_survey();
+    struct model_survey survey = known_survey();
     survey.tick.live_bytes = 100 * MIB;
     survey.census.untouched_bytes = 0;
     survey.census.retained_bytes = seen(260); // an unlucky count
     struct ledger ledger;
-    ledger_from_survey(&trace, &survey, 0, &ledger);
+    ledger_from_survey(&model, &survey, 0, &ledger);
     assert_int_equal(lround(ledger.held_bytes.value / MIB), 350);
     assert_true(ledger.held_bytes.error < 3 * MIB);
 }
@@ -66,10 +66,10 @@ static void free_bytes_are_near_exact_when_nothing_is_untouched(void **state)
 static void without_a_census_free_bytes_stay_unexplained(void **state)
 {
     (void)state;
-    struct wire_survey survey = known_survey();
-    survey.flags = 0;
+    struct model_survey survey = known_survey();
+    survey.has_census = false;
     struct ledger ledger;
-    ledger_from_survey(&trace, &survey, 0, &ledger);
+    ledger_from_survey(&model, &survey, 0, &ledger);
     assert_false(figure_is_observed(ledger.rows[LEDGER_RETAINED]));
     assert_false(figure_is_observed(ledger.untouched_bytes));
     assert_int_equal(ledger.rows[LEDGER_UNEXPLAINED].value, 157 * MIB);
@@ -80,23 +80,29 @@ static void rows_add_up_whatever_the_survey_holds(void **state)
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
     for (int round = 0; round < 50000; round++) {
-        uint64_t words[sizeof(struct wire_survey) / 8];
-        for (size_t i = 0; i < offsetof(struct wire_survey, live_sites) / 8; i++) {
+        uint64_t words[sizeof(struct model_survey) / 8];
+        for (size_t i = 0; i < offsetof(struct model_survey, live_sites) / 8; i++) {
             uint64_t word = (uint64_t)g_rand_int(random) << 32 | g_rand_int(random);
             words[i] = g_rand_int_range(random, 0, 8)
                            ? word >> g_rand_int_range(random, round % 2 * 32, 64)
                            : 0;
         }
-        struct wire_survey survey = {0};
-        memcpy(&survey, words, offsetof(struct wire_survey, live_sites));
-        survey.tick.flags = WIRE_TICK_HAS_RSS;
-        trace.header.backend.block_overhead_bytes = 8 * g_rand_boolean(random);
-        trace.header.limits[WIRE_LIMIT_BYPASSED].times = round % 7 == 0;
-        trace.header.kernel.by_advice[MADV_FREE].calls = g_rand_boolean(random);
-        trace.header.kernel.releases[WIRE_BY_ALLOCATOR].advised_bytes = 1;
+        struct model_survey survey = {0};
+        memcpy(&survey, words, offsetof(struct model_survey, live_sites));
+        survey.tick.has_rss = true;
+        survey.lacks_owners = false;
+        bool *flags[] = {&survey.tick.from_outside, &survey.has_census,
+                         &survey.has_thread_caches, &survey.has_smaps,
+                         &survey.has_exact_tops,    &survey.is_strided};
+        for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+            *flags[i] = g_rand_boolean(random);
+        model.backend.block_overhead_bytes = 8 * g_rand_boolean(random);
+        model.misses_blocks = round % 7 == 0;
+        model.kernel.by_advice[MADV_FREE].calls = g_rand_boolean(random);
+        model.kernel.releases_by_origin[WIRE_BY_ALLOCATOR].advised_bytes = 1;
 
         struct ledger ledger;
-        assert_true(ledger_from_survey(&trace, &survey, g_rand_double(random), &ledger));
+        assert_true(ledger_from_survey(&model, &survey, g_rand_double(random), &ledger));
         uint64_t sum = 0;
         for (enum ledger_row row = 0; row < LEDGER_ROWS; row++) {
             double bytes = figure_or_zero(ledger.rows[row]);

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "analysis/full/live_blocks.h"
+#include "model/trace/live_blocks.h"
 
 static struct full_event event_at(uint64_t address, enum full_event_type type)
 {

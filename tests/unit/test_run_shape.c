@@ -10,14 +10,14 @@
 #define SECOND_NS UINT64_C(1000000000)
 enum { SECONDS = 1000 };
 
-static struct wire_tick ticks[SECONDS + 1];
-static struct wire_mark marks[] = {
+static struct model_tick ticks[SECONDS + 1];
+static struct model_mark marks[] = {
     {.time_ns = 10 * SECOND_NS, .label = "load"},
     {.time_ns = 20 * SECOND_NS, .label = "5"},
     {.time_ns = 30 * SECOND_NS, .label = "load"},
 };
-static struct trace trace = {
-    .header.process.start_realtime_ns = 1709301600 * SECOND_NS, // 2024-03-01 14:00 UTC
+static struct model model = {
+    .process.start_realtime_ns = 1709301600 * SECOND_NS, // 2024-03-01 14:00 UTC
     .duration_ns = SECONDS * SECOND_NS,
     .ticks = {ticks, SECONDS + 1},
     .marks = {marks, G_N_ELEMENTS(marks)},
@@ -27,11 +27,11 @@ static struct trace trace = {
 static struct timeline run(double (*shape)(double), enum trace_state state)
 {
     for (unsigned i = 0; i <= SECONDS; i++)
-        ticks[i] = (struct wire_tick){.time_ns = i * SECOND_NS,
-                                      .live_bytes = llround(shape((double)i / SECONDS) * 1048576)};
-    trace.state = state;
+        ticks[i] = (struct model_tick){.time_ns = i * SECOND_NS,
+                                       .live_bytes = llround(shape((double)i / SECONDS) * 1048576)};
+    model.state = state;
     struct timeline timeline;
-    timeline_read(&trace, &(struct window){.to_ns = trace.duration_ns}, &timeline);
+    timeline_read(&model, &(struct window){.to_ns = model.duration_ns}, &timeline);
     return timeline;
 }
 
@@ -116,11 +116,11 @@ static void takes_times_as_people_type_them(void **state)
     g_setenv("TZ", "UTC", true);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         struct window window;
-        assert_true(window_parse(&trace, cases[i].text, NULL, &window, NULL));
+        assert_true(window_parse(&model, cases[i].text, NULL, &window, NULL));
         assert_int_equal((window.from_ns + 500000) / 1000000, cases[i].ms);
     }
     struct window window;
-    assert_true(window_parse(&trace, "load", "load", &window, NULL));
+    assert_true(window_parse(&model, "load", "load", &window, NULL));
     assert_int_equal(window.to_ns, 30 * SECOND_NS);
 }
 
@@ -132,7 +132,7 @@ static void refuses_what_is_no_time(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;
         struct window window;
-        assert_false(window_parse(&trace, texts[i], NULL, &window, &error));
+        assert_false(window_parse(&model, texts[i], NULL, &window, &error));
         assert_non_null(strstr(error->message, texts[i]));
     }
 }

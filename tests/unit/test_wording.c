@@ -55,10 +55,9 @@ static void advises_only_what_is_not_in_force(void **state)
          "MALLOC_CONF=tcache_max:9,tcache:false"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree struct trace *trace = g_new0(struct trace, 1);
-        g_strlcpy(trace->header.process.settings, cases[i][0],
-                  sizeof trace->header.process.settings);
-        g_autofree char *change = settings_change(trace, cases[i][1]);
+        g_autoptr(Model) model = model_new();
+        model->process.settings = g_strsplit(cases[i][0], " ", -1);
+        g_autofree char *change = settings_change(model, cases[i][1]);
         assert_int_equal(g_strcmp0(change, cases[i][2]), 0);
     }
 }

@@ -96,7 +96,7 @@ static void write_sites(struct csv *csv, const struct report *report)
     end_row(csv);
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const struct site *site = &analysis->sites.items[i];
-        struct symbol_list stack = symbols_of_site(analysis->symbols, site->index);
+        struct symbol_list stack = symbols_of_site(analysis->model->symbols, site->index);
         struct symbol first = stack.count ? stack.items[0] : (struct symbol){0};
         put_text(csv, first.function ? first.function : first.label);
         put_text(csv, first.file);
@@ -125,10 +125,10 @@ static void write_timeline(struct csv *csv, const struct report *report)
     double heap = analysis->totals.observed ? 1 : NAN;
     double kernel = analysis->kernel.not_observed ? NAN : 1;
     for (size_t i = 0; i < analysis->timeline.count; i++) {
-        const struct wire_tick *tick = &analysis->timeline.ticks[i];
-        double status = tick->flags & WIRE_TICK_HAS_RSS ? 1 : NAN;
+        const struct model_tick *tick = &analysis->timeline.ticks[i];
+        double status = tick->has_rss ? 1 : NAN;
         put_count(csv, tick->time_ns);
-        put_whole(csv, status * wire_tick_rss_bytes(tick));
+        put_whole(csv, status * tick->rss_bytes);
         put_whole(csv, status * tick->vsz_bytes);
         put_whole(csv, status * tick->threads);
         put_whole(csv, heap * tick->live_bytes);
@@ -204,7 +204,7 @@ static void write_arenas(struct csv *csv, const struct report *report)
     for (size_t i = 0; i < report->analysis->arenas.count; i++) {
         const struct arena *arena = &report->analysis->arenas.items[i];
         put_count(csv, arena->index);
-        put_count(csv, arena->threads);
+        put_whole(csv, arena->threads.value);
         put_figure(csv, arena->resident_bytes);
         put_figure(csv, arena->live_bytes);
         put_figure(csv, arena->peak_live_bytes);

@@ -36,7 +36,7 @@ void folded_write(FILE *out, const struct analysis *analysis, const struct site_
         double bytes = round(figure_or_zero(site_measure_of(measure, &site->usage)));
         if (bytes <= 0)
             continue;
-        g_autofree char *stack = fold(symbols_of_site(analysis->symbols, site->index));
+        g_autofree char *stack = fold(symbols_of_site(analysis->model->symbols, site->index));
         double *sum = g_tree_lookup(lines, stack);
         if (!sum) {
             sum = g_new0(double, 1);

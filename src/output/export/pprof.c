@@ -2,7 +2,6 @@
 
 #include "output/export/profile.pb-c.h"
 #include "output/text/terminal.h"
-#include "symbols/elf_file.h"
 
 #include <zlib.h>
 
@@ -64,18 +63,16 @@ static Pprof__ValueType *value_type(struct builder *builder, GPtrArray *table, c
 // libraries that were loaded at one address in turn stay apart.
 static void add_mapping(struct builder *builder, const struct analysis *analysis, size_t index)
 {
-    const struct wire_module *module = &analysis->trace->modules.items[index];
-    struct build_id id = {module->build_id, MIN(module->build_id_bytes, sizeof module->build_id)};
-    g_autofree char *id_text = build_id_text(id);
+    const struct model_module *module = &analysis->model->modules.items[index];
     // Readers take the first mapping for the program.
-    bool is_program = g_str_equal(module->path, analysis->trace->header.process.executable);
+    bool is_program = g_str_equal(module->path, analysis->model->process.executable);
     Pprof__Mapping *mapping = add(builder, NULL, &pprof__mapping__descriptor);
     g_ptr_array_insert(builder->tables[MAPPINGS], is_program ? 0 : -1, mapping);
     mapping->id = index + 1;
     mapping->memory_start = wire_frame_make(index, 0);
     mapping->memory_limit = wire_frame_make(index, UINT64_MAX);
     mapping->filename = string_id(builder, module->path);
-    mapping->build_id = string_id(builder, id_text);
+    mapping->build_id = string_id(builder, module->build_id);
     // Or a reader would name the frames again, from whatever is at that path now.
     mapping->has_functions = mapping->has_filenames = true;
     mapping->has_line_numbers = mapping->has_inline_frames = true;
@@ -107,7 +104,7 @@ static uint64_t location_id(struct builder *builder, const struct analysis *anal
     Pprof__Location *location = g_hash_table_lookup(builder->location_ids, &frame);
     if (location)
         return location->id;
-    struct symbol_list chain = symbols_of_frame(analysis->symbols, frame);
+    struct symbol_list chain = symbols_of_frame(analysis->model->symbols, frame);
     location = add(builder, builder->tables[LOCATIONS], &pprof__location__descriptor);
     location->id = builder->tables[LOCATIONS]->len;
     location->mapping_id = chain.items[0].module ? wire_frame_module(frame) + 1 : 0;
@@ -127,7 +124,7 @@ static void add_sample(struct builder *builder, const struct analysis *analysis,
                        const struct site *site)
 {
     Pprof__Sample *sample = add(builder, builder->tables[SAMPLES], &pprof__sample__descriptor);
-    struct symbol_list stack = symbols_of_site(analysis->symbols, site->index);
+    struct symbol_list stack = symbols_of_site(analysis->model->symbols, site->index);
     sample->location_id = own(builder, g_new(uint64_t, stack.count));
     for (size_t i = 0; i < stack.count; i++) {
         if (!stack.items[i].inlined)
@@ -144,23 +141,23 @@ static void add_sample(struct builder *builder, const struct analysis *analysis,
 
 static void fill(struct builder *builder, Pprof__Profile *profile, const struct report *report)
 {
-    const struct trace *trace = report->trace;
+    const struct model *model = report->model;
     string_id(builder, ""); // the format wants it first
 #define X(name, unit, figure) value_type(builder, builder->tables[TYPES], #name, #unit);
     SAMPLE_TYPE_TABLE(X)
 #undef X
-    for (size_t i = 0; i < trace->modules.count; i++)
+    for (size_t i = 0; i < model->modules.count; i++)
         add_mapping(builder, report->analysis, i);
     for (size_t i = 0; i < report->analysis->sites.count; i++)
         add_sample(builder, report->analysis, &report->analysis->sites.items[i]);
 
-    profile->time_nanos = (int64_t)trace->header.process.start_realtime_ns;
-    profile->duration_nanos = (int64_t)trace->duration_ns;
+    profile->time_nanos = (int64_t)model->process.start_realtime_ns;
+    profile->duration_nanos = (int64_t)model->duration_ns;
     profile->period_type = value_type(builder, NULL, "space", "bytes");
-    profile->period = (int64_t)trace->header.sample_bytes;
+    profile->period = (int64_t)model->sample_bytes;
     // A program that has exited has usually freed what mattered.
     profile->default_sample_type =
-        string_id(builder, trace->state == TRACE_EXITED ? "peak_space" : "inuse_space");
+        string_id(builder, model->state == TRACE_EXITED ? "peak_space" : "inuse_space");
     profile->comment = own(builder, g_new(int64_t, 1));
     profile->comment[profile->n_comment++] = string_id(builder, report->headline);
 

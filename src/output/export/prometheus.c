@@ -1,6 +1,7 @@
 #include "output/export/prometheus.h"
 
 #include "output/text/terminal.h"
+#include "trace/error.h"
 #include "trace/staged.h"
 #include "wire/names.h"
 
@@ -59,25 +60,24 @@ static void metric(struct exposition *to, const char *name, const char *help, do
 
 static void write_process(struct exposition *to, const struct analysis *analysis)
 {
-    const struct trace *trace = analysis->trace;
-    double start_seconds = (double)trace->header.process.start_realtime_ns / 1e9;
+    const struct model *model = analysis->model;
+    double start_seconds = (double)model->process.start_realtime_ns / 1e9;
     family(to, "state", "1 for the process's state; unfinished means that it was killed.");
     for (enum trace_state state = TRACE_RUNNING; state <= TRACE_UNFINISHED; state++)
-        series(to, "state", trace_state_name(state), trace->state == state);
+        series(to, "state", trace_state_name(state), model->state == state);
     metric(to, "start_time_seconds", "When the trace began.", start_seconds);
     metric(to, "observed_time_seconds", "The moment that these figures describe.",
-           start_seconds + (double)trace->duration_ns / 1e9);
+           start_seconds + (double)model->duration_ns / 1e9);
     family(to, "blind_spot", "1 for each thing that the trace could not observe.");
-    for (size_t i = 0; i < analysis->blind_spots.count; i++)
-        series(to, "name", analysis->blind_spots.items[i].name, 1);
+    for (size_t i = 0; i < analysis->blind_spots->len; i++)
+        series(to, "name", g_array_index(analysis->blind_spots, struct blind_spot, i).name, 1);
 }
 
 static void write_rss(struct exposition *to, const struct analysis *analysis)
 {
-    const struct wire_tick *now = analysis->timeline.end;
-    if (now && now->flags & WIRE_TICK_HAS_RSS) {
-        metric(to, "rss_bytes", "Resident memory, without the tracer's own.",
-               wire_tick_rss_bytes(now));
+    const struct model_tick *now = analysis->timeline.end;
+    if (now && now->has_rss) {
+        metric(to, "rss_bytes", "Resident memory, without the tracer's own.", now->rss_bytes);
         metric(to, "threads", "Threads in the process.", now->threads);
     }
     if (analysis->timeline.peak_rss_bytes)
@@ -108,7 +108,7 @@ static void write_heap(struct exposition *to, const struct analysis *analysis)
     metric(to, "frees_total", "Blocks freed.", totals->frees);
     metric(to, "requested_bytes_total", "Bytes asked for.", totals->requested_bytes);
     metric(to, "lost_events_total", "Events that the trace no longer holds; no total needs them.",
-           totals->lost_events);
+           analysis->model->lost_events);
 }
 
 static void write_callers(struct exposition *to, const struct sites *sites)
@@ -137,7 +137,7 @@ static void write_kernel(struct exposition *to, const struct kernel_analysis *ke
 {
     if (kernel->not_observed || !kernel->has_detail)
         return;
-    const struct wire_call_totals *calls = kernel->detail.by_call;
+    const struct model_calls *calls = kernel->detail.by_call;
     family(to, "kernel_calls_total", "Kernel memory calls.");
     for (size_t i = 0; i < WIRE_KERNEL_CALLS; i++)
         series(to, "call", wire_kernel_call_name(i), calls[i].calls);
@@ -172,9 +172,9 @@ static void write_findings(struct exposition *to, const struct report *report)
 void prometheus_write(FILE *out, const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
-    const struct wire_process *process = &report->trace->header.process;
+    const struct model_process *process = &report->model->process;
     g_autofree char *name = label("process", process->name);
-    g_autofree char *backend = label("backend", analysis->backend_name);
+    g_autofree char *backend = label("backend", analysis->model->backend.name);
     g_autofree char *identity = g_strdup_printf("%s,pid=\"%u\",%s", name, process->pid, backend);
     struct exposition to = {.out = out, .identity = identity};
     write_process(&to, analysis);

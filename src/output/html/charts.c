@@ -23,15 +23,14 @@ static void put_ticks(json_object *list, const struct analysis *analysis)
     const struct timeline *timeline = &analysis->timeline;
     size_t stride = stride_for(timeline->count, MAX_TICKS);
     for (size_t first = 0; first < timeline->count; first += stride) {
-        const struct wire_tick *tick = &timeline->ticks[first];
+        const struct model_tick *tick = &timeline->ticks[first];
         for (size_t i = first; i < MIN(first + stride, timeline->count); i++) {
-            if (wire_tick_rss_bytes(&timeline->ticks[i]) >= wire_tick_rss_bytes(tick))
+            if (timeline->ticks[i].rss_bytes >= tick->rss_bytes)
                 tick = &timeline->ticks[i];
         }
         json_object *entry = json_put_array(list, NULL);
         json_put_count(entry, NULL, tick->time_ns);
-        json_put_whole(entry, NULL,
-                       tick->flags & WIRE_TICK_HAS_RSS ? (double)wire_tick_rss_bytes(tick) : NAN);
+        json_put_whole(entry, NULL, tick->has_rss ? (double)tick->rss_bytes : NAN);
         json_put_whole(entry, NULL, analysis->totals.observed ? (double)tick->live_bytes : NAN);
     }
 }
@@ -129,7 +128,7 @@ void html_put_arenas(json_object *root, const struct arenas *arenas)
         const struct arena *arena = &arenas->items[i];
         json_object *entry = json_put_object(list, NULL);
         json_put_count(entry, "index", arena->index);
-        json_put_count(entry, "threads", arena->threads);
+        json_put_whole(entry, "threads", arena->threads.value);
         page_put_text(entry, "thread_names", arena->thread_names);
         page_put_figure(entry, "resident", arena->resident_bytes);
         page_put_figure(entry, "live", arena->live_bytes);
@@ -138,7 +137,7 @@ void html_put_arenas(json_object *root, const struct arenas *arenas)
     }
 }
 
-static json_object *put_calls(json_object *list, const char *name, struct wire_call_totals totals)
+static json_object *put_calls(json_object *list, const char *name, struct model_calls totals)
 {
     json_object *entry = json_put_object(list, NULL);
     json_put_text(entry, "name", name);
@@ -148,7 +147,7 @@ static json_object *put_calls(json_object *list, const char *name, struct wire_c
     return entry;
 }
 
-static void put_kernel_detail(json_object *list, const struct kernel_detail *detail)
+static void put_model_kernel(json_object *list, const struct model_kernel *detail)
 {
     for (size_t call = 0; call < WIRE_KERNEL_CALLS; call++) {
         if (!detail->by_call[call].calls)
@@ -182,7 +181,7 @@ void html_put_kernel(json_object *root, const struct kernel_analysis *kernel)
     json_put_count(object, "refaulted", kernel->refaulted_bytes);
     json_object *calls = json_put_array(object, "calls");
     if (kernel->has_detail)
-        put_kernel_detail(calls, &kernel->detail);
+        put_model_kernel(calls, &kernel->detail);
     else
         put_calls(calls, "madvise", kernel->madvise);
 

@@ -12,18 +12,18 @@ static const char script[] = {
 #include "output/html/report_script.h"
     0};
 
-static void put_words(json_object *list, const char *words, size_t room)
+static void put_words(json_object *list, GStrv words)
 {
-    for (const char *word = words; word < words + room && *word; word += strlen(word) + 1)
-        page_put_text(list, NULL, word);
+    for (; *words; words++)
+        page_put_text(list, NULL, *words);
 }
 
-static void put_thread_names(json_object *list, const struct trace *trace)
+static void put_thread_names(json_object *list, const struct model *model)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < trace->threads.count && g_hash_table_size(seen) < MAX_THREAD_NAMES;
+    for (size_t i = 0; i < model->threads.count && g_hash_table_size(seen) < MAX_THREAD_NAMES;
          i++) {
-        char *name = trace->threads.items[i].name;
+        char *name = model->threads.items[i].name;
         if (*name && g_hash_table_add(seen, name))
             page_put_text(list, NULL, name);
     }
@@ -31,24 +31,23 @@ static void put_thread_names(json_object *list, const struct trace *trace)
 
 static void put_process(json_object *process, const struct analysis *analysis)
 {
-    const struct wire_header *header = &analysis->trace->header;
-    const struct wire_process *wire = &header->process;
+    const struct model_process *wire = &analysis->model->process;
     page_put_text(process, "name", wire->name);
     json_put_count(process, "started_ms", wire->start_realtime_ns / 1000000);
-    json_put_count(process, "sample_bytes", header->sample_bytes);
-    page_put_text(process, "backend", analysis->backend_name);
-    page_put_text(process, "backend_path", header->backend.path);
-    put_words(json_put_array(process, "arguments"), wire->arguments, sizeof wire->arguments);
-    put_words(json_put_array(process, "settings"), wire->settings, sizeof wire->settings);
-    put_thread_names(json_put_array(process, "thread_names"), analysis->trace);
+    json_put_count(process, "sample_bytes", analysis->model->sample_bytes);
+    page_put_text(process, "backend", analysis->model->backend.name);
+    page_put_text(process, "backend_path", analysis->model->backend.path);
+    put_words(json_put_array(process, "arguments"), wire->arguments);
+    put_words(json_put_array(process, "settings"), wire->settings);
+    put_thread_names(json_put_array(process, "thread_names"), analysis->model);
 }
 
 static void put_modules(json_object *list, const struct analysis *analysis)
 {
-    for (size_t i = 0; i < analysis->trace->modules.count; i++) {
-        enum module_state state = symbols_module_state(analysis->symbols, i);
+    for (size_t i = 0; i < analysis->model->modules.count; i++) {
+        enum module_state state = symbols_module_state(analysis->model->symbols, i);
         json_object *entry = json_put_object(list, NULL);
-        page_put_text(entry, "path", analysis->trace->modules.items[i].path);
+        page_put_text(entry, "path", analysis->model->modules.items[i].path);
         json_put_text(entry, "text", module_state_text(state));
     }
 }

@@ -109,8 +109,9 @@ static void put_sites(json_object *stacks, struct tree *tree, const struct analy
     for (; i < ranked->len && !is_full(tree); i++) {
         const struct site *site = g_array_index(ranked, struct ranked_site, i).site;
         json_object *entry = json_put_array(sites, NULL);
-        json_put_count(entry, NULL,
-                       innermost_node(tree, symbols_of_site(analysis->symbols, site->index)));
+        json_put_count(
+            entry, NULL,
+            innermost_node(tree, symbols_of_site(analysis->model->symbols, site->index)));
         json_put_count(entry, NULL, site->cut_short);
         for (size_t m = 0; m < SITE_MEASURES; m++)
             page_put_figure(entry, NULL, site_measure_of(&site_measures[m], &site->usage));

@@ -13,14 +13,14 @@ static void put_if(bool observed, json_object *parent, const char *name, uint64_
         json_put_null(parent, name);
 }
 
-static void put_totals(json_object *parent, const struct wire_call_totals *totals, bool observed)
+static void put_totals(json_object *parent, const struct model_calls *totals, bool observed)
 {
     put_if(observed, parent, "calls", totals->calls);
     put_if(observed, parent, "bytes", totals->bytes);
     put_if(observed, parent, "ns", totals->ns);
 }
 
-static void put_by_advice(json_object *madvise, const struct kernel_detail *detail)
+static void put_by_advice(json_object *madvise, const struct model_kernel *detail)
 {
     json_object *by_advice = json_put_object(madvise, "by_advice");
     for (unsigned advice = 0; advice < WIRE_ADVICES; advice++)
@@ -42,7 +42,7 @@ static void put_madvise(json_object *root, const struct kernel_analysis *kernel)
         json_put_null(madvise, "by_advice");
 }
 
-static void put_places(json_object *parent, const struct kernel_detail *detail, unsigned call)
+static void put_places(json_object *parent, const struct model_kernel *detail, unsigned call)
 {
     json_object *places = json_put_array(parent, "places");
     for (unsigned origin = 0; origin < WIRE_ORIGINS; origin++) {
@@ -70,7 +70,7 @@ static void put_latencies(json_object *parent, const uint64_t *calls)
     }
 }
 
-static void put_by_call(json_object *by_call, const struct kernel_detail *detail)
+static void put_by_call(json_object *by_call, const struct model_kernel *detail)
 {
     for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++) {
         json_object *entry = json_put_object(by_call, wire_kernel_call_name(call));
@@ -81,9 +81,9 @@ static void put_by_call(json_object *by_call, const struct kernel_detail *detail
     }
 }
 
-static void put_releases(json_object *parent, const struct kernel_detail *detail)
+static void put_releases(json_object *parent, const struct model_kernel *detail)
 {
-    const struct wire_release_totals *releases = &detail->releases;
+    const struct model_releases *releases = &detail->releases;
     json_put_count(parent, "calls", detail->release_calls);
     json_put_count(parent, "advised_bytes", releases->advised_bytes);
     json_put_count(parent, "distinct_bytes", releases->first_bytes);
@@ -97,7 +97,7 @@ static void put_releases(json_object *parent, const struct kernel_detail *detail
     json_put_count(parent, "refaulting_calls", releases->refaulting_calls);
 }
 
-static void put_stalls(json_object *stalls, const struct kernel_detail *detail)
+static void put_stalls(json_object *stalls, const struct model_kernel *detail)
 {
     json_put_count(stalls, "frees", detail->stalls);
     json_put_count(stalls, "ns", detail->stall_ns);
@@ -117,7 +117,7 @@ static void put_details(json_object *parent, const struct kernel_analysis *kerne
 {
     static const struct {
         const char *name;
-        void (*put)(json_object *, const struct kernel_detail *);
+        void (*put)(json_object *, const struct model_kernel *);
     } parts[] = {{"by_call", put_by_call}, {"releases", put_releases}, {"stalls", put_stalls}};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (kernel->not_observed || !kernel->has_detail)

@@ -17,11 +17,11 @@ static void put_totals(json_object *root, const struct analysis *analysis)
     json_put_figure(object, "peak_live_bytes", totals->peak_live_bytes);
     json_put_count_if(object, "peak_live_time_ns", figure_is_observed(totals->peak_live_bytes),
                       totals->peak_live_time_ns);
-    json_put_count(object, "lost_events", totals->lost_events);
-    json_put_count(object, "ring_events", totals->ring_events);
-    json_put_count(object, "overwritten_ring_events", totals->overwritten_ring_events);
-    json_put_count(object, "samples", analysis->trace->header.samples_taken);
-    json_put_count(object, "sample_bytes", analysis->trace->header.sample_bytes);
+    json_put_count(object, "lost_events", analysis->model->lost_events);
+    json_put_count(object, "ring_events", analysis->model->ring_events);
+    json_put_count(object, "overwritten_ring_events", analysis->model->overwritten_ring_events);
+    json_put_count(object, "samples", analysis->model->samples_taken);
+    json_put_count(object, "sample_bytes", analysis->model->sample_bytes);
 }
 
 // Adds NAME with the rows, and NAME_rss_bytes and the like beside it.
@@ -44,7 +44,7 @@ static void put_ledger(json_object *rss, const char *name, const struct ledger *
     }
     json_object *details = json_put_object(rss, details_name);
     json_put_count(details, "time_ns", ledger->time_ns);
-    json_put_bool(details, "from_collector", ledger->survey->tick.flags & WIRE_TICK_FROM_OUTSIDE);
+    json_put_bool(details, "from_collector", ledger->survey->tick.from_outside);
     json_put_figure(details, "heap_bytes", ledger->heap_bytes);
     json_put_figure(details, "held_bytes", ledger->held_bytes);
     json_put_figure(details, "untouched_bytes", ledger->untouched_bytes);
@@ -88,7 +88,7 @@ static void put_arenas(json_object *root, const struct arenas *arenas)
         json_put_figure(entry, "peak_live_bytes", arena->peak_live_bytes);
         json_put_whole(entry, "resident_bytes", arena->resident_bytes.value);
         json_put_figure(entry, "free_bytes", arena->free_bytes);
-        json_put_count(entry, "threads", arena->threads);
+        json_put_whole(entry, "threads", arena->threads.value);
         json_put_text(entry, "thread_names", arena->thread_names);
     }
 }
@@ -154,11 +154,11 @@ static void put_timeline(json_object *root, const struct analysis *analysis)
     bool has_live = figure_is_observed(analysis->totals.live_bytes);
     json_object *array = json_put_array(root, "timeline");
     for (size_t i = 0; i < analysis->timeline.count; i++) {
-        const struct wire_tick *tick = &analysis->timeline.ticks[i];
-        bool has_rss = tick->flags & WIRE_TICK_HAS_RSS;
+        const struct model_tick *tick = &analysis->timeline.ticks[i];
+        bool has_rss = tick->has_rss;
         json_object *entry = json_put_object(array, NULL);
         json_put_count(entry, "time_ns", tick->time_ns);
-        json_put_count_if(entry, "rss_bytes", has_rss, wire_tick_rss_bytes(tick));
+        json_put_count_if(entry, "rss_bytes", has_rss, tick->rss_bytes);
         json_put_count_if(entry, "live_bytes", has_live, (uint64_t)MAX(tick->live_bytes, 0));
         json_put_whole(entry, "used_bytes", demand_at_tick(analysis, tick));
         json_put_count_if(entry, "threads", has_rss, tick->threads);

@@ -3,13 +3,13 @@
 #include "output/json/kernel.h"
 #include "output/json/memory.h"
 #include "output/json/sites.h"
+#include "output/json/untraced.h"
 
-// Of strings that each end in a NUL, up to an empty one.
-static void put_list(json_object *parent, const char *name, const char *list, size_t room)
+static void put_list(json_object *parent, const char *name, GStrv list)
 {
     json_object *array = json_put_array(parent, name);
-    for (const char *entry = list; entry < list + room && *entry; entry += strlen(entry) + 1)
-        json_put_text(array, NULL, entry);
+    for (; *list; list++)
+        json_put_text(array, NULL, *list);
 }
 
 static const char *text_or_null(const char *text)
@@ -19,28 +19,28 @@ static const char *text_or_null(const char *text)
 
 void json_process(json_object *parent, const struct analysis *analysis)
 {
-    const struct trace *trace = analysis->trace;
-    const struct wire_process *recorded = &trace->header.process;
+    const struct model *model = analysis->model;
+    const struct model_process *recorded = &model->process;
     json_object *process = json_put_object(parent, "process");
     json_put_count(process, "pid", recorded->pid);
     json_put_text(process, "name", recorded->name);
-    json_put_text(process, "state", trace_state_name(trace->state));
+    json_put_text(process, "state", trace_state_name(model->state));
     json_put_whole(process, "exit_status",
-                   trace->state == TRACE_EXITED ? recorded->exit_status : NAN);
+                   model->state == TRACE_EXITED ? recorded->exit_status : NAN);
     json_put_count(process, "parent_pid", recorded->parent_pid);
     json_put_bool(process, "forked", recorded->forked);
     json_put_text(process, "executable", recorded->executable);
-    put_list(process, "arguments", recorded->arguments, sizeof recorded->arguments);
-    put_list(process, "settings", recorded->settings, sizeof recorded->settings);
+    put_list(process, "arguments", recorded->arguments);
+    put_list(process, "settings", recorded->settings);
     json_put_count(process, "start_unix_ns", recorded->start_realtime_ns);
-    json_put_count(process, "duration_ns", trace->duration_ns);
-    json_put_count(process, "threads_seen", analysis->totals.threads_seen);
-    json_put_text(process, "trace", trace->path);
+    json_put_count(process, "duration_ns", model->duration_ns);
+    json_put_count(process, "threads_seen", model->threads_seen);
+    json_put_text(process, "trace", model->path);
 
     json_object *backend = json_put_object(parent, "backend");
-    json_put_text(backend, "name", analysis->backend_name);
-    json_put_text(backend, "version", text_or_null(trace->header.backend.version));
-    json_put_text(backend, "path", text_or_null(trace->header.backend.path));
+    json_put_text(backend, "name", analysis->model->backend.name);
+    json_put_text(backend, "version", text_or_null(model->backend.version));
+    json_put_text(backend, "path", text_or_null(model->backend.path));
 }
 
 static void put_window(json_object *root, const struct analysis *analysis)
@@ -140,10 +140,12 @@ static void put_judgement(json_object *root, const struct report *report)
     }
     put_sentences(root, "caveats", report->caveats);
     json_object *spots = json_put_array(root, "not_observed");
-    for (size_t i = 0; i < report->analysis->blind_spots.count; i++) {
+    for (size_t i = 0; i < report->analysis->blind_spots->len; i++) {
         json_object *spot = json_put_object(spots, NULL);
-        json_put_text(spot, "name", report->analysis->blind_spots.items[i].name);
-        json_put_text(spot, "reason", report->analysis->blind_spots.items[i].reason);
+        json_put_text(spot, "name",
+                      g_array_index(report->analysis->blind_spots, struct blind_spot, i).name);
+        json_put_text(spot, "reason",
+                      g_array_index(report->analysis->blind_spots, struct blind_spot, i).reason);
     }
 }
 
@@ -170,5 +172,7 @@ json_object *json_report(const struct report *report)
     json_kernel(root, analysis);
     put_marks(root, analysis);
     json_sites(root, analysis);
+    if (!model_is_traced(report->model))
+        json_untraced(root, report);
     return root;
 }

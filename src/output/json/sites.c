@@ -74,7 +74,7 @@ static void put_frame(json_object *frames, GHashTable *made, const struct symbol
 void json_sites(json_object *root, const struct analysis *analysis)
 {
     if (!analysis->totals.observed ||
-        (analysis->sites.count == 0 && !analysis->trace->header.sample_bytes)) {
+        (analysis->sites.count == 0 && !analysis->model->sample_bytes)) {
         json_put_null(root, "callers");
         json_put_null(root, "sites");
         return;
@@ -89,7 +89,7 @@ void json_sites(json_object *root, const struct analysis *analysis)
         put_usage(entry, &site->usage);
         json_put_bool(entry, "cut_short", site->cut_short);
         json_object *frames = json_put_array(entry, "frames");
-        struct symbol_list stack = symbols_of_site(analysis->symbols, site->index);
+        struct symbol_list stack = symbols_of_site(analysis->model->symbols, site->index);
         for (size_t j = 0; j < stack.count; j++)
             put_frame(frames, made, &stack.items[j]);
     }

@@ -4,7 +4,7 @@
 
 enum { LABEL_COLUMNS = 46, CALLERS_SHOWN = 10 };
 
-static struct words in_words(enum unit unit, struct figure figure)
+static struct words in_words(enum measure_unit unit, struct figure figure)
 {
     return unit == UNIT_BYTES ? figure_in_words(figure)
            : unit == UNIT_NS  ? duration_in_words(figure.value)

@@ -33,14 +33,14 @@ static void print_summary(FILE *out, const struct kernel_analysis *kernel)
         sentence(out, "Some are missing: %s.", kernel->caveat);
 }
 
-static void print_row(FILE *out, const char *label, const struct wire_call_totals *totals)
+static void print_row(FILE *out, const char *label, const struct model_calls *totals)
 {
     if (totals->calls)
         terminal_line(out, STYLE_PLAIN, "  %-48s %13s %10s %10s", label, COUNT(totals->calls),
                       BYTES(totals->bytes), DURATION(totals->ns));
 }
 
-static void print_places(FILE *out, const struct kernel_detail *detail, unsigned call)
+static void print_places(FILE *out, const struct model_kernel *detail, unsigned call)
 {
     for (int origin = WIRE_ORIGINS - 1; origin >= 0; origin--) {
         for (unsigned inside = 0; inside < WIRE_INSIDES; inside++) {
@@ -53,7 +53,7 @@ static void print_places(FILE *out, const struct kernel_detail *detail, unsigned
     }
 }
 
-static void print_calls(FILE *out, const struct kernel_detail *detail)
+static void print_calls(FILE *out, const struct model_kernel *detail)
 {
     terminal_line(out, STYLE_FAINT, "  %-48s %13s %10s %10s", "", "calls", "bytes", "time");
     for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++)
@@ -79,7 +79,7 @@ static void print_share(FILE *out, const char *label, const char *mark, uint64_t
 
 static void print_releases(FILE *out, const struct kernel_analysis *kernel)
 {
-    const struct wire_release_totals *releases = &kernel->detail.releases;
+    const struct model_releases *releases = &kernel->detail.releases;
     uint64_t whole = releases->advised_bytes;
     if (whole == 0)
         return;
@@ -99,7 +99,7 @@ static void print_releases(FILE *out, const struct kernel_analysis *kernel)
                  "~ MADV_FREE leaves pages resident, so a sample of the heap shows their use.");
 }
 
-static void print_latencies(FILE *out, const struct kernel_detail *detail)
+static void print_latencies(FILE *out, const struct model_kernel *detail)
 {
     terminal_heading(out, "KERNEL CALLS BY DURATION");
     terminal_print(out, STYLE_FAINT, "  %-12s", "up to");
@@ -121,7 +121,7 @@ static void print_latencies(FILE *out, const struct kernel_detail *detail)
                 terminal_print(out, STYLE_PLAIN, " %12s", COUNT(detail->latencies[call][bucket]));
         fputc('\n', out);
     }
-    const struct wire_stall *longest = &detail->longest_stall;
+    const struct model_stall *longest = &detail->longest_stall;
     if (longest->calls)
         sentence(out,
                  "The slowest free spent %s in the kernel: %s call%s for %s, at %s on thread %u.",

@@ -12,7 +12,7 @@ struct columns {
 static struct words moment_in_words(const struct analysis *analysis, const struct ledger *ledger)
 {
     struct words words = {"at peak"};
-    bool running = analysis->trace->state == TRACE_RUNNING && !analysis->window.narrowed;
+    bool running = analysis->model->state == TRACE_RUNNING && !analysis->window.narrowed;
     if (ledger == analysis->end && (running || ledger != analysis->peak))
         g_strlcpy(words.text, running ? "now" : "at end", sizeof words.text);
     else if (ledger == analysis->peak &&
@@ -27,7 +27,7 @@ static void print_row(FILE *out, const struct columns *columns, const char *labe
                       struct figure bytes, struct figure other_bytes, bool in_sum)
 {
     if (!figure_is_observed(bytes)) {
-        terminal_line(out, STYLE_FAINT, "  %-*snot observed", LABEL_COLUMNS - 3, label);
+        terminal_line(out, STYLE_FAINT, "  %-*snot observed", LABEL_COLUMNS, label);
         return;
     }
     double rss = (double)columns->main->rss_bytes;
@@ -46,7 +46,27 @@ static bool is_notable(const struct columns *columns, struct figure bytes)
     return bytes.value >= 1024 * 1024 && bytes.value >= 0.02 * (double)columns->main->rss_bytes;
 }
 
-static void print_rows(FILE *out, const struct columns *columns)
+// Without a trace, the kind of mapping is all that is known of the unexplained memory.
+static void print_kinds(FILE *out, const struct columns *columns, const struct model_layout *layout)
+{
+    for (enum mapping_kind kind = 0; kind <= MAPPING_SHARED; kind++) {
+        g_autofree char *label = g_strconcat("  ", mapping_kind_text(kind), NULL);
+        if (layout->kind_bytes[kind] > 0)
+            print_row(out, columns, label, figure_exact((double)layout->kind_bytes[kind]),
+                      NOT_OBSERVED, false);
+        for (guint i = 0; kind == MAPPING_ANONYMOUS && i < layout->largest_anonymous->len; i++) {
+            const struct model_mapping *mapping =
+                &g_array_index(layout->largest_anonymous, struct model_mapping, i);
+            g_autofree char *place =
+                g_strdup_printf("    in %s at 0x%" G_GINT64_MODIFIER "x",
+                                BYTES(mapping->mapped_bytes), mapping->address);
+            print_row(out, columns, place, figure_exact((double)mapping->resident_bytes),
+                      NOT_OBSERVED, false);
+        }
+    }
+}
+
+static void print_rows(FILE *out, const struct columns *columns, const struct model_layout *layout)
 {
     const struct ledger *ledger = columns->main, *other = columns->other ? columns->other : ledger;
     for (enum ledger_row row = 0; row < LEDGER_ROWS; row++) {
@@ -58,6 +78,8 @@ static void print_rows(FILE *out, const struct columns *columns)
             print_row(out, columns, "  of that, at the top of an arena", ledger->arena_top_bytes,
                       other->arena_top_bytes, false);
     }
+    if (layout)
+        print_kinds(out, columns, layout);
     terminal_line(out, STYLE_HEADING, "  %-*s%9s %*s %10s", LABEL_COLUMNS, "RSS",
                   BYTES(ledger->rss_bytes), BAR_COLUMNS + 16, "",
                   columns->other ? BYTES(other->rss_bytes) : "");
@@ -82,7 +104,7 @@ void text_ledger(FILE *out, const struct report *report)
     terminal_heading(out, "%-*s%9s %*s %10s", LABEL_COLUMNS + 2, "WHERE THE RSS IS",
                      moment_in_words(analysis, columns.main).text, BAR_COLUMNS + 16, "",
                      columns.other ? moment_in_words(analysis, columns.other).text : "");
-    print_rows(out, &columns);
+    print_rows(out, &columns, report->model->layout);
 }
 
 static int by_most_resident(const void *a, const void *b)
@@ -92,23 +114,38 @@ static int by_most_resident(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
+static void print_arena(FILE *out, const struct model *model, const struct arena *arena)
+{
+    const struct model_arena *seen = &model->arenas.items[arena->index];
+    terminal_print(out, STYLE_PLAIN, "  %-3u %-12s %10s ", arena->index,
+                   (model_is_traced(model) ? arena->index == 0 : seen->is_main) ? "(main)" : "",
+                   FIGURE(arena->resident_bytes));
+    if (model_is_traced(model))
+        terminal_line(out, STYLE_PLAIN, "%10s %10s %10s %8s  %s", FIGURE(arena->live_bytes),
+                      FIGURE(arena->free_bytes), FIGURE(arena->peak_live_bytes),
+                      COUNT(arena->threads.value), arena->thread_names ? arena->thread_names : "");
+    else
+        terminal_line(out, STYLE_PLAIN, "%10s %15s %6u %12s", BYTES(seen->mapped_bytes),
+                      FIGURE(seen->least_free_bytes), seen->heaps, COUNT(arena->threads.value));
+}
+
 void text_arenas(FILE *out, const struct analysis *analysis)
 {
+    const struct model *model = analysis->model;
     size_t count = analysis->arenas.count;
     if (count < 2)
         return;
     g_autofree struct arena *arenas = g_memdup2(analysis->arenas.items, count * sizeof *arenas);
     qsort(arenas, count, sizeof *arenas, by_most_resident);
-    terminal_heading(out, "%-18s %10s %10s %10s %10s %8s  %s", "ARENAS AT THE PEAK", "resident",
-                     "in use", "free", "own peak", "threads", "last used by");
-    for (size_t i = 0; i < MIN(count, ARENAS_SHOWN); i++) {
-        const struct arena *arena = &arenas[i];
-        terminal_line(out, STYLE_PLAIN, "  %-3u %-12s %10s %10s %10s %10s %8s  %s", arena->index,
-                      arena->index ? "" : "(main)", FIGURE(arena->resident_bytes),
-                      FIGURE(arena->live_bytes), FIGURE(arena->free_bytes),
-                      FIGURE(arena->peak_live_bytes), COUNT(arena->threads),
-                      arena->thread_names ? arena->thread_names : "");
-    }
+    if (model_is_traced(model))
+        terminal_heading(out, "%-18s %10s %10s %10s %10s %8s  %s", "ARENAS AT THE PEAK", "resident",
+                         "in use", "free", "own peak", "threads", "last used by");
+    else
+        terminal_heading(out, "%-18s %10s %10s %15s %6s %12s",
+                         model->layout->arenas_are_heaps ? "HEAPS" : "ARENAS", "resident", "mapped",
+                         "free, at least", "heaps", "threads");
+    for (size_t i = 0; i < MIN(count, ARENAS_SHOWN); i++)
+        print_arena(out, model, &arenas[i]);
     if (count > ARENAS_SHOWN)
         terminal_line(out, STYLE_FAINT, "  and %zu smaller ones, which --json lists",
                       count - ARENAS_SHOWN);

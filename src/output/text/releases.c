@@ -29,7 +29,7 @@ void text_releases(FILE *out, const struct kernel_analysis *kernel)
     for (int row = 0; row < ROWS; row++)
         memset(grid[row], ' ', COLUMNS);
     for (size_t i = 0; i < kernel->point_count; i++) {
-        const struct wire_release_point *point = &kernel->points[i];
+        const struct model_release *point = &kernel->points[i];
         char *cell = &grid[place_of(point->bytes, longest, ROWS)]
                           [place_of(point->number - first, last - first, COLUMNS)];
         if (*cell != '#')

@@ -1,5 +1,6 @@
 #include "output/text/report.h"
 
+#include "output/text/diagnosis.h"
 #include "output/text/findings.h"
 #include "output/text/histograms.h"
 #include "output/text/kernel.h"
@@ -12,7 +13,9 @@ static void print_verdict(FILE *out, const struct report *report)
 {
     terminal_wrapped(out, STYLE_PLAIN, 0, 2, report->headline);
     fputc('\n', out);
-    enum style style = report->findings.count ? STYLE_BAD : STYLE_GOOD;
+    enum style style = report->findings.count ? STYLE_BAD
+                       : report->next_start   ? STYLE_PLAIN
+                                              : STYLE_GOOD;
     for (unsigned i = 0; i < report->verdict->len; i++)
         terminal_wrapped(out, i ? STYLE_PLAIN : style, 0, 0, report->verdict->pdata[i]);
 }
@@ -49,6 +52,11 @@ void text_report(FILE *out, const struct report *report)
     text_callers(out, analysis);
     print_checks(out, report);
     print_caveats(out, report);
+    if (report->next_start) {
+        text_arenas(out, analysis);
+        diagnosis_text_steps(out, report->next_start);
+        return;
+    }
 
     text_timeline(out, analysis);
     if (report_finding(report, "allocator-retention"))

@@ -114,10 +114,10 @@ void text_sites(FILE *out, const struct report *report, size_t most)
     terminal_wrapped(out, STYLE_PLAIN, 0, 2, report->headline);
     for (size_t i = 0; i < MIN(analysis->sites.count, most); i++) {
         const struct site *site = &analysis->sites.items[i];
-        const char *caller = callers_attribute(analysis->symbols, site->index).caller;
+        const char *caller = callers_attribute(analysis->model->symbols, site->index).caller;
         terminal_heading(out, "%zu %s", i + 1, caller);
         print_usage(out, &site->usage);
-        struct symbol_list stack = symbols_of_site(analysis->symbols, site->index);
+        struct symbol_list stack = symbols_of_site(analysis->model->symbols, site->index);
         for (size_t j = 0; j < stack.count; j++)
             print_frame(out, &stack.items[j], stack.items[j].label == caller);
         if (site->cut_short)

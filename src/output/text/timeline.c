@@ -6,10 +6,10 @@
 
 enum { ROWS = 12, BAR_COLUMNS = 48, MARKS_SHOWN = 24 };
 
-static void print_tick(FILE *out, const struct analysis *analysis, const struct wire_tick *tick)
+static void print_tick(FILE *out, const struct analysis *analysis, const struct model_tick *tick)
 {
     const struct timeline *timeline = &analysis->timeline;
-    double rss = tick->flags & WIRE_TICK_HAS_RSS ? (double)wire_tick_rss_bytes(tick) : NAN;
+    double rss = tick->has_rss ? (double)tick->rss_bytes : NAN;
     double used = demand_at_tick(analysis, tick);
     double scale = timeline->peak_rss_bytes ? (double)timeline->peak_rss_bytes
                                             : analysis->totals.peak_live_bytes.value;
@@ -40,12 +40,12 @@ void text_timeline(FILE *out, const struct analysis *analysis)
         return;
     terminal_heading(out, "%-14s %12s %12s  %s", "OVER TIME", "RSS", "in use",
                      "# in use, . the rest of RSS");
-    const struct wire_tick *last = &timeline->ticks[timeline->count - 1], *highest = NULL;
+    const struct model_tick *last = &timeline->ticks[timeline->count - 1], *highest = NULL;
     uint64_t from_ns = timeline->ticks[0].time_ns,
              step_ns = (last->time_ns - from_ns) / (ROWS - 1) + 1;
     size_t mark = 0;
-    for (const struct wire_tick *tick = timeline->ticks; tick <= last; tick++) {
-        if (!highest || wire_tick_rss_bytes(tick) >= wire_tick_rss_bytes(highest))
+    for (const struct model_tick *tick = timeline->ticks; tick <= last; tick++) {
+        if (!highest || tick->rss_bytes >= highest->rss_bytes)
             highest = tick;
         if (tick + 1 < last && tick != timeline->end &&
             (tick[1].time_ns - from_ns) / step_ns == (tick->time_ns - from_ns) / step_ns)

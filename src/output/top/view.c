@@ -51,7 +51,7 @@ static void draw_memory(const struct top_view *view)
     struct figure live = analysis->totals.observed ? analysis->totals.live_bytes : NOT_OBSERVED;
     print_field("RSS", INK_HEADING, BYTES(rss_bytes));
     print_field("in use", INK_LIVE, FIGURE(live));
-    if (analysis->end && view->report->trace->state == TRACE_RUNNING)
+    if (analysis->end && view->report->model->state == TRACE_RUNNING)
         print_field("freed but resident", INK_HELD, FIGURE(analysis->end->held_bytes));
     print_field("peak RSS", INK_HEADING, BYTES(peak_bytes ? (double)peak_bytes : NAN));
 }
@@ -158,7 +158,7 @@ static void draw_kernel(const struct top_view *view, struct rows *rows, int most
             break;
         shown[best] = take_row(&own);
         const struct monitor_rate *rate = &view->monitor->rates.kernel[best];
-        const struct wire_call_totals *total = &kernel->detail.by_call[best];
+        const struct model_calls *total = &kernel->detail.by_call[best];
         screen_print(INK_PLAIN, "%-9s%10s", wire_kernel_call_name(best), COUNT(rate->calls));
         if (wide)
             screen_print(INK_PLAIN, " %9s %9s %14s %12s", BYTES(rate->bytes), DURATION(rate->ns),
@@ -209,16 +209,16 @@ static void draw_callers(const struct top_view *view, struct rows *rows)
 
 static void draw_status(const struct top_view *view)
 {
-    const struct trace *trace = view->report->trace;
+    const struct model *model = view->report->model;
     screen_move(screen_rows() - 1, 0);
     screen_print(INK_BAR, "q quit  ");
     if (view->trouble)
         screen_print(INK_BAR, "stale: %s  ", view->trouble);
-    else if (trace->state == TRACE_EXITED)
-        screen_print(INK_BAR, "exited with status %d  ", trace->header.process.exit_status);
-    else if (trace->state == TRACE_REPLACED)
+    else if (model->state == TRACE_EXITED)
+        screen_print(INK_BAR, "exited with status %d  ", model->process.exit_status);
+    else if (model->state == TRACE_REPLACED)
         screen_print(INK_BAR, "replaced by another program  ");
-    else if (trace->state == TRACE_UNFINISHED)
+    else if (model->state == TRACE_UNFINISHED)
         screen_print(INK_BAR, "killed  ");
     else
         screen_print(INK_BAR, view->paused ? "PAUSED: p goes on  " : "p pause  ");
@@ -234,7 +234,7 @@ void top_view_draw(const struct top_view *view)
         screen_print(INK_BAR, "%s%*s", view->report->headline, screen_columns(), "");
     if (take_row(&rows))
         draw_memory(view);
-    if (view->report->trace->state == TRACE_RUNNING && take_row(&rows))
+    if (view->report->model->state == TRACE_RUNNING && take_row(&rows))
         draw_rates(&view->monitor->rates);
     int chart_rows = MIN(rows_left(&rows) / 4, MAX_CHART_ROWS);
     if (chart_rows >= MIN_CHART_ROWS && screen_columns() >= 3 * AXIS_COLUMNS)

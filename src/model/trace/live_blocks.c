@@ -1,4 +1,4 @@
-#include "analysis/full/live_blocks.h"
+#include "model/trace/live_blocks.h"
 
 enum { FIRST_BITS = 12 };
 

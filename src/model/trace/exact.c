@@ -1,9 +1,9 @@
-#include "analysis/full/exact.h"
+#include "model/trace/exact.h"
 
-#include "analysis/full/live_blocks.h"
+#include "model/trace/live_blocks.h"
 #include "wire/less.h"
 
-static void count_lifetime(struct wire_lifetimes *lifetimes, const struct live_block *block,
+static void count_lifetime(struct model_lifetimes *lifetimes, const struct live_block *block,
                            uint64_t now_ns)
 {
     unsigned bucket = wire_lifetime_bucket(now_ns - block->tag);

@@ -2,6 +2,7 @@
 // that follows the number of live blocks.
 #pragma once
 
+#include "model/blocks.h"
 #include "trace/full/events.h"
 
 // The figures are exact when lost_events is 0. Otherwise they describe the events that were kept.
@@ -16,9 +17,9 @@ struct exact_summary {
     uint64_t peak_live_time_ns;
 
     // Blocks by the age at which they were freed; the variances are 0.
-    struct wire_lifetimes freed;
+    struct model_lifetimes freed;
     // Blocks that were never freed, by their age at the end of the trace.
-    struct wire_lifetimes still_live;
+    struct model_lifetimes still_live;
     uint64_t unmatched_frees; // of blocks that were inherited, or whose allocation was lost
 };
 

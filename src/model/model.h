@@ -1,0 +1,118 @@
+// One description of a process's memory, filled from a trace or from a look at /proc. Everything
+// that a report says is worked out from this, and from nothing below it.
+//
+// Every index is in range and every float is finite. Strings may hold any byte, so outputs escape
+// them. Times count from the start of the trace, or of an untraced process.
+#pragma once
+
+#include "model/blocks.h"
+#include "model/kernel.h"
+#include "model/layout.h"
+#include "model/readings.h"
+#include "symbols/symbols.h"
+#include "trace/state.h"
+#include "wire/allocators.h"
+
+struct model_process {
+    uint32_t pid, parent_pid;
+    int exit_status; // of TRACE_EXITED
+    bool forked;     // the trace starts at a fork, not at an exec
+    uint32_t page_bytes;
+    enum wire_huge_pages huge_pages; // the system's setting
+    uint64_t start_realtime_ns;
+    char *name, *executable;
+    GStrv arguments;
+    GStrv settings; // NAME=value: the allocators' and the shim's variables
+};
+
+struct model_backend {
+    enum wire_allocator allocator;
+    char *name;    // "glibc", "jemalloc"..., or its library's file name; NULL if unknown
+    char *version; // such as "2.36", or empty
+    char *path;    // or empty
+    uint32_t block_overhead_bytes; // what each block takes besides its usable bytes
+    bool is_built_in;              // the program itself defines malloc
+    const char *beside;            // another allocator that is built into the program, or NULL
+};
+
+// Something that was not observed, and why.
+struct blind_spot {
+    const char *name; // such as "no_redirect"
+    char *reason;     // a clause without a full stop
+};
+
+// What the events of a full trace make exact.
+struct model_history {
+    bool is_exact; // false if they were not read, or not all are there
+    char *error;   // why they gave no exact figures, or NULL
+    uint64_t peak_live_bytes, peak_live_time_ns;
+    struct model_lifetimes freed, still_live;
+};
+
+struct model {
+    char *path; // of the trace; NULL if the process is not traced
+    struct model_process process;
+    struct model_backend backend;
+    enum trace_state state;
+    uint64_t duration_ns; // up to the exit, to now, or to the last sign of life
+
+    GArray *blind_spots;    // struct blind_spot
+    bool misses_blocks;     // no allocation or free was seen
+    bool misses_sizes;      // nor the size of any freed block
+    bool misses_libc_calls; // nor the kernel calls made inside libc
+
+    // Threads publish their net change in steps, so this is within 64 KiB a thread.
+    int64_t peak_live_bytes;
+    uint64_t peak_live_time_ns;
+    uint64_t threads_seen;
+    uint64_t sample_bytes, samples_taken; // the mean interval in force; 0 if sampling is off
+    struct model_counts inherited[WIRE_SIZE_CLASSES]; // live when a fork child started
+    MODEL_TABLE(struct model_thread) threads;
+    struct model_lifetimes lifetimes; // of the samples that were freed
+    struct model_drift drift;
+    struct model_kernel kernel;
+
+    // In time order.
+    MODEL_TABLE(struct model_tick) ticks;
+    MODEL_TABLE(struct model_survey) surveys;
+    MODEL_TABLE(struct model_mark) marks;
+    MODEL_TABLE(struct model_release) releases;
+
+    MODEL_TABLE(struct model_arena) arenas; // the main one first
+    MODEL_TABLE(struct model_module) modules;
+    MODEL_TABLE(struct model_site) sites;
+    MODEL_TABLE(struct model_sample) samples; // the live ones
+    struct symbols *symbols;                  // names the sites' stacks; NULL if not traced
+
+    bool is_full; // every allocation and free was recorded
+    struct model_history history;
+    uint64_t ring_events, overwritten_ring_events;
+    uint64_t lost_events; // of those, or in a full trace, allocations and frees
+    uint64_t cut_bytes;   // at the end of the file, that a collector did not finish
+
+    struct model_layout *layout; // only of an untraced process, as is the next
+    struct process *inspected;
+
+    struct trace_file *file; // still open, to be read again; NULL if not traced
+    pid_t visible_pid;       // of a running process, as this one sees it; 0 if it cannot
+};
+
+typedef struct model Model; // for g_autoptr
+
+struct model *model_new(void);
+void model_free(struct model *model);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
+
+static inline bool model_is_traced(const struct model *model)
+{
+    return !model->layout;
+}
+
+// If not, the live bytes in its ticks and counters mean nothing.
+static inline bool model_has_live_bytes(const struct model *model)
+{
+    return !model->misses_blocks && !model->misses_sizes;
+}
+
+GArray *blind_spots_new(void);
+void blind_spots_add(GArray *spots, const char *name, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -1,0 +1,27 @@
+// The ways to fill a model. One that is running is measured from outside as it is opened.
+#pragma once
+
+#include "model/model.h"
+
+struct progress;
+struct trace;
+
+// `operand` is a file, a pid, or NULL for the newest trace. The error is TRACE_ERROR_UNTRACED for a
+// live process that has none. A full trace's events are read only if there is a `progress`, since
+// that takes time; its callback may be NULL.
+struct model *model_open(const char *operand, const struct progress *progress, GError **error);
+
+// The first half of that, for `replay`, which also needs the events.
+struct trace *model_open_trace(const char *operand, GError **error);
+
+// The same trace as it is now, whatever has become of its name, or after an exec the trace that
+// follows it. On success the earlier model has given up its symbols, and is only fit to be freed.
+struct model *model_open_again(struct model *earlier, GError **error);
+
+// The model keeps nothing of the trace. It takes over `symbols`, those of an earlier copy of the
+// trace, unless that is NULL.
+struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
+                             const struct progress *progress);
+
+// From /proc alone. The process is neither stopped nor written to.
+struct model *model_of_process(pid_t pid, GError **error);

@@ -1,0 +1,112 @@
+#include "model/trace/fill.h"
+
+#include "model/open.h"
+#include "model/trace/exact.h"
+
+// Of strings that each end in a NUL, up to an empty one.
+static GStrv split_list(const char *list)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (; *list; list += strlen(list) + 1)
+        g_strv_builder_add(builder, list);
+    return g_strv_builder_end(builder);
+}
+
+static struct model_process process_of(const struct wire_process *from)
+{
+    return (struct model_process){
+        .name = g_strdup(from->name),
+        .executable = g_strdup(from->executable),
+        .arguments = split_list(from->arguments),
+        .settings = split_list(from->settings),
+        SAME(pid),
+        SAME(parent_pid),
+        SAME(exit_status),
+        SAME(forked),
+        SAME(page_bytes),
+        SAME(huge_pages),
+        SAME(start_realtime_ns),
+    };
+}
+
+static struct model_backend backend_of(const struct wire_backend *from)
+{
+    return (struct model_backend){
+        .name = g_strdup(trace_backend_name(from)),
+        .version = g_strdup(from->version),
+        .path = g_strdup(from->path),
+        SAME(allocator),
+        SAME(block_overhead_bytes),
+    };
+}
+
+static void read_limits(struct model *model, const struct wire_header *header)
+{
+    const struct wire_limit *limits = header->limits;
+    model->misses_blocks = model->backend.is_built_in = limits[WIRE_LIMIT_BYPASSED].times;
+    model->misses_sizes = limits[WIRE_LIMIT_NO_USABLE_SIZE].times;
+    model->misses_libc_calls = limits[WIRE_LIMIT_NO_REDIRECT].times;
+    for (unsigned i = 0; i < WIRE_LIMITS; i++) {
+        if (limits[i].times && limits[i].error)
+            blind_spots_add(model->blind_spots, wire_limit_name(i), "%s (%s)", wire_limit_text(i),
+                            g_strerror(limits[i].error));
+        else if (limits[i].times)
+            blind_spots_add(model->blind_spots, wire_limit_name(i), "%s", wire_limit_text(i));
+    }
+    if (header->sections[WIRE_SITES].refused || header->sections[WIRE_FRAMES].refused)
+        blind_spots_add(model->blind_spots, "sites_full",
+                        "the table of stacks filled up, so later new sites have no stack");
+}
+
+static void read_history(struct model *model, const struct trace *trace,
+                         const struct progress *progress)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree struct exact_summary *summary = g_new0(struct exact_summary, 1);
+    bool whole = exact_summarise(trace, progress, summary, &error);
+    model->lost_events = summary->lost_events;
+    if (!whole)
+        model->history.error = g_strdup(error->message);
+    else if (summary->lost_events)
+        model->history.error = g_strdup_printf(
+            "the full history lacks %" G_GUINT64_FORMAT " events", summary->lost_events);
+    else
+        model->history = (struct model_history){true,
+                                                NULL,
+                                                summary->peak_live_bytes,
+                                                summary->peak_live_time_ns,
+                                                summary->freed,
+                                                summary->still_live};
+}
+
+struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
+                             const struct progress *progress)
+{
+    const struct wire_header *header = &trace->header;
+    struct model *model = model_new();
+    model->path = g_strdup(trace->path);
+    model->file = trace_file_copy(trace->file);
+    model->visible_pid = trace->pid;
+    model->process = process_of(&header->process);
+    model->backend = backend_of(&header->backend);
+    model->state = trace->state;
+    model->duration_ns = trace->duration_ns;
+    model->peak_live_bytes = header->peak_live_bytes;
+    model->peak_live_time_ns = header->peak_live_time_ns;
+    model->threads_seen = header->threads_seen;
+    model->sample_bytes = header->sample_bytes;
+    model->samples_taken = header->samples_taken;
+    model->is_full = trace_is_full(trace);
+    model->cut_bytes = trace->cut_bytes;
+    if (symbols)
+        symbols_follow(symbols, trace);
+    model->symbols = symbols ? symbols : symbols_new(trace);
+
+    read_limits(model, header);
+    fill_readings(model, trace);
+    fill_blocks(model, trace);
+    fill_kernel(model, trace);
+    if (progress && model->is_full)
+        read_history(model, trace, progress);
+    return model;
+}
