@@ -94,6 +94,12 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(clock.value)
 
 
+def system_seconds(pid: int) -> float:
+    """The part of `cpu_seconds` that was spent in the kernel."""
+    after_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return int(after_name[12]) / os.sysconf("SC_CLK_TCK")
+
+
 def hardware() -> str:
     """One line on the machine, to print beside figures."""
     lines = Path("/proc/cpuinfo").read_text().splitlines()
