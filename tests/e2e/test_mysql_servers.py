@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import mariadb, sysbench
-from rig import SHIM, TOOL, report, run, wait_until
+from rig import SHIM, TOOL, report, run, upstream, wait_until
 
 ENGINE = mariadb.innodb(pool_mib=32)
 TABLES = sysbench.Tables(count=1, rows=2000)
@@ -133,9 +133,7 @@ def test_command_line_of_the_systemd_unit(sandbox, server):
 
 @pytest.mark.parametrize("collected", [False, True], ids=["preload", "run"])
 def test_mysql_daemonizes(sandbox, collected):
-    mysqld = os.environ.get("MYSQLD")
-    if not mysqld:
-        pytest.skip("optional: set MYSQLD to the path of MySQL's own mysqld")
+    mysqld = upstream.mysqld()
     empty = sandbox.cwd / "empty"
     run(mysqld, "--no-defaults", "--initialize-insecure", f"--datadir={empty}", timeout=300)
     server = Server(sandbox, empty)
