@@ -77,19 +77,20 @@ struct pack_outcome *pack_trace(const char *path, struct pack_options options, G
     g_autoptr(TraceParts) parts = file ? trace_parts_load(file, error) : NULL;
     if (!parts)
         return NULL;
-    g_autoptr(PackOutcome) outcome = g_new0(struct pack_outcome, 1);
-    outcome->path =
+    g_autofree char *output =
         options.output ? g_strdup(options.output) : default_output(&file->header.process);
-    outcome->remarks = g_ptr_array_new_with_free_func(g_free);
-    if (!may_replace(outcome->path, error))
+    if (!may_replace(output, error))
         return NULL;
 
+    struct pack_outcome *outcome = g_new0(struct pack_outcome, 1);
+    outcome->path = g_steal_pointer(&output);
+    outcome->remarks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Trace) trace = trace_from_parts(file, parts);
     add_present(parts, trace);
     add_symbols(parts, trace, outcome->remarks);
-    return write_pack(file, parts, !options.without_events, outcome, error)
-               ? g_steal_pointer(&outcome)
-               : NULL;
+    if (!write_pack(file, parts, !options.without_events, outcome, error))
+        g_clear_pointer(&outcome, pack_outcome_free);
+    return outcome;
 }
 
 void pack_outcome_free(struct pack_outcome *outcome)
