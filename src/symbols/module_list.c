@@ -3,22 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const struct {
-    const char *name, *text;
-} module_states[] = {
-#define X(id, name, text) {#name, text},
-    MODULE_STATE_TABLE(X)
-#undef X
-};
-
-const char *module_state_name(enum module_state state)
-{
-    return module_states[state].name;
-}
-
 const char *module_state_text(enum module_state state)
 {
-    return module_states[state].text;
+#define X(id, text) text,
+    static const char *const texts[] = {MODULE_STATE_TABLE(X)};
+#undef X
+    return texts[state];
 }
 
 void module_list_init(struct module_list *list)

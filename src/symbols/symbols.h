@@ -13,22 +13,21 @@
 
 struct trace;
 
-// X(id, name, what the reader should be told)
-#define MODULE_STATE_TABLE(X)                                                           \
-    X(DEBUG_INFO, debug_info, "has debug information")                                  \
-    X(SYMBOL_TABLE, symbol_table, "has no debug information, so no files or lines")     \
-    X(STRIPPED, stripped, "is stripped, so only its exported functions have names")     \
-    X(CHANGED, changed, "has changed since it was traced, so its frames are not named") \
-    X(MISSING, missing, "cannot be read on this machine, so its frames are not named")
+// X(id, what the reader should be told)
+#define MODULE_STATE_TABLE(X)                                                  \
+    X(DEBUG_INFO, "has debug information")                                     \
+    X(SYMBOL_TABLE, "has no debug information, so no files or lines")          \
+    X(STRIPPED, "is stripped, so only its exported functions have names")      \
+    X(CHANGED, "has changed since it was traced, so its frames are not named") \
+    X(MISSING, "cannot be read on this machine, so its frames are not named")
 
 enum module_state {
-#define X(id, name, text) MODULE_##id,
+#define X(id, text) MODULE_##id,
     MODULE_STATE_TABLE(X)
 #undef X
         MODULE_STATES
 };
 
-const char *module_state_name(enum module_state state);
 const char *module_state_text(enum module_state state);
 
 struct symbol {
