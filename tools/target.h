@@ -6,7 +6,3 @@
 
 // model_open(), with a progress bar while it reads a full trace's events.
 struct model *target_open(const char *operand, GError **error);
-
-// The file that a running process writes. Any other trace is an error.
-struct trace_file *target_open_running(const char *operand, enum trace_access access,
-                                       GError **error);

@@ -1,5 +1,4 @@
 #include "cli.h"
-#include "target.h"
 #include "verbs.h"
 
 #include "collect/control.h"
@@ -43,7 +42,7 @@ int verb_tune(int argc, char **argv)
         return cli_usage_error("--sample '%s' is not a size such as 512K or 1M", sample);
 
     g_autoptr(GError) error = NULL;
-    g_autoptr(TraceFile) file = target_open_running(argv[0], TRACE_WRITE, &error);
+    g_autoptr(TraceFile) file = control_open(argv[0], &error);
     struct sampling_change change;
     if (!file || !control_set_sampling(file, wanted, &change, &error))
         return cli_error(error);

@@ -1,8 +1,24 @@
 #include "collect/control.h"
 
+#include "collect/locate.h"
+
 #include <errno.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+
+struct trace_file *control_open(const char *operand, GError **error)
+{
+    g_autofree char *path = locate_trace(operand, error);
+    g_autoptr(TraceFile) file = path ? trace_file_open(path, TRACE_WRITE, error) : NULL;
+    if (file && file->header.features & WIRE_FEATURE_PACKED)
+        trace_fail(error, TRACE_ERROR_REFUSED,
+                   "%s is a packed trace, with no running process behind it", path);
+    else if (file && file->state != TRACE_RUNNING)
+        trace_fail(error, TRACE_ERROR_REFUSED, "the process of %s is no longer running", path);
+    else
+        return g_steal_pointer(&file);
+    return NULL;
+}
 
 // Through a mapping, since a write may be copied byte by byte, and the shim would see it half done.
 bool control_set_sampling(const struct trace_file *file, struct sampling wanted,

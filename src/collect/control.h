@@ -1,8 +1,10 @@
-// Changes the control block of a live trace, which the shim reads on its slow path. The file must
-// have been opened for writing.
+// Changes the control block of a live trace, which the shim reads on its slow path.
 #pragma once
 
 #include "trace/file.h"
+
+// The file that the running process behind a path or a pid writes. Any other trace is an error.
+struct trace_file *control_open(const char *operand, GError **error);
 
 struct sampling {
     uint64_t bytes; // the mean interval
