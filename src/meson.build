@@ -8,6 +8,7 @@ subdir('output/html')
 libdir = get_option('libdir')
 layer_table = [
   {'name': 'words', 'needs': [dependency('glib-2.0'), cc.find_library('m')]},
+  {'name': 'allocators'},
   {'name': 'trace', 'needs': [dependency('libzstd')]},
   {
     'name': 'symbols',

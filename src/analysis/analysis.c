@@ -1,7 +1,6 @@
 #include "analysis/analysis.h"
 
 #include "analysis/blind_spots.h"
-#include "analysis/settings.h"
 
 static void add_ledger(struct analysis *analysis, const struct model_survey *survey)
 {
@@ -128,9 +127,4 @@ bool analysis_has_blind_spot(const struct analysis *analysis, const char *name)
         if (g_str_equal(g_array_index(analysis->blind_spots, struct blind_spot, i).name, name))
             return true;
     return false;
-}
-
-const char *analysis_setting(const struct analysis *analysis, const char *name)
-{
-    return settings_value(analysis->model, name);
 }

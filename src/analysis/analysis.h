@@ -36,6 +36,3 @@ struct analysis *analysis_new(const struct model *model, const struct window *wi
 void analysis_free(struct analysis *analysis);
 
 bool analysis_has_blind_spot(const struct analysis *analysis, const char *name);
-
-// The value that the process had for one of the allocators' variables, or NULL.
-const char *analysis_setting(const struct analysis *analysis, const char *name);

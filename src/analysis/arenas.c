@@ -64,8 +64,7 @@ static void read_moment(const struct model *model, const struct ledger *ledger, 
 
 void arenas_read(const struct model *model, const struct ledger *ledger, struct arenas *arenas)
 {
-    bool glibc = model->backend.allocator == WIRE_GLIBC;
-    arenas->count = glibc ? model->arenas.count : 0;
+    arenas->count = model_allocator(model)->has_arenas ? model->arenas.count : 0;
     arenas->items = g_new(struct arena, arenas->count);
     for (unsigned i = 0; i < arenas->count; i++) {
         const struct model_arena *recorded = &model->arenas.items[i];

@@ -190,7 +190,7 @@ static void note_blind_spots(struct kernel_analysis *kernel, const struct model 
         return;
     if (!model_is_traced(model))
         kernel->not_observed = "the process is not traced";
-    else if (model->backend.allocator == WIRE_GLIBC)
+    else if (model_allocator(model)->is_libc)
         kernel->not_observed = wire_limit_text(WIRE_LIMIT_NO_REDIRECT);
     else
         kernel->caveat = wire_limit_text(WIRE_LIMIT_NO_REDIRECT);

@@ -139,7 +139,7 @@ static void read_overlaps(const struct model *model, const struct model_survey *
                           struct ledger *ledger)
 {
     struct figure retained = ledger->rows[LEDGER_RETAINED];
-    if (model->backend.allocator == WIRE_GLIBC && figure_is_observed(retained))
+    if (model_allocator(model)->has_arenas && figure_is_observed(retained))
         ledger->arena_top_bytes = arena_top_bytes(model, survey, retained.value);
     ledger->blank_bytes = blank_bytes(survey);
     if (survey->has_thread_caches)

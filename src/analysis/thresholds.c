@@ -1,19 +1,5 @@
 #include "analysis/thresholds.h"
 
-#include "analysis/settings.h"
-
-#include <math.h>
-
-static bool are_fixed(const struct model *model)
-{
-    static const char *const parameters[] = {"mmap_threshold", "trim_threshold", "top_pad",
-                                             "mmap_max"};
-    for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++)
-        if (!isnan(settings_glibc(model, parameters[i])))
-            return true;
-    return false;
-}
-
 static bool freed_a_block_by(const struct model_site *site, uint64_t time_ns)
 {
     for (unsigned decade = 0; decade < WIRE_LIFETIME_DECADES; decade++)
@@ -25,13 +11,13 @@ static bool freed_a_block_by(const struct model_site *site, uint64_t time_ns)
 
 // The trace keeps only the largest such free, and that is often part of the teardown. A block that
 // is large enough to matter is also sampled, so the sites tell of the earlier ones.
-static void find_earlier_rise(const struct model *model, uint64_t time_ns,
+static void find_earlier_rise(const struct model *model, uint64_t time_ns, double first_bytes,
                               struct thresholds *thresholds)
 {
     for (size_t i = 0; i < model->sites.count; i++) {
         const struct model_site *site = &model->sites.items[i];
         double bytes = (double)site->min_requested_bytes;
-        if (bytes > fmax(thresholds->raised_to_bytes, GLIBC_FIRST_THRESHOLD_BYTES) &&
+        if (bytes > fmax(thresholds->raised_to_bytes, first_bytes) &&
             bytes <= (double)model->drift.freed_bytes && freed_a_block_by(site, time_ns))
             *thresholds = (struct thresholds){0, bytes, site->first_time_ns, i};
     }
@@ -41,15 +27,16 @@ struct thresholds thresholds_at(const struct model *model, uint64_t time_ns)
 {
     const struct model_drift *drift = &model->drift;
     struct thresholds thresholds = {0};
-    if (model->backend.allocator == WIRE_GLIBC && drift->freed_bytes && !are_fixed(model)) {
+    struct tuning tuning = model_tuning(model);
+    if (tuning.thresholds_move && drift->freed_bytes) {
         if (drift->time_ns <= time_ns)
             thresholds =
                 (struct thresholds){0, (double)drift->freed_bytes, drift->time_ns, drift->site};
         else
-            find_earlier_rise(model, time_ns, &thresholds);
+            find_earlier_rise(model, time_ns, tuning.first_threshold_bytes, &thresholds);
     }
-    double set = settings_glibc(model, "trim_threshold");
-    thresholds.trim_bytes =
-        isnan(set) ? fmax(2 * thresholds.raised_to_bytes, GLIBC_FIRST_THRESHOLD_BYTES) : set;
+    thresholds.trim_bytes = tuning.has_trim_threshold ? tuning.trim_threshold_bytes
+                                                      : fmax(2 * thresholds.raised_to_bytes,
+                                                             tuning.first_threshold_bytes);
     return thresholds;
 }

@@ -4,8 +4,6 @@
 
 #include "model/model.h"
 
-enum { GLIBC_FIRST_THRESHOLD_BYTES = 128 * 1024 };
-
 struct thresholds {
     double trim_bytes;
     // The block that raised them. All 0 if none has.

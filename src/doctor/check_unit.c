@@ -135,10 +135,10 @@ static bool runs_on_glibc(const struct start *start)
     const char *backend = start_variable(start, "MALLTRACE_BACKEND");
     g_auto(GStrv) preloads = loader_preloads(start->command.environment);
     for (GStrv library = preloads; *library; library++)
-        if (binary_allocator_named(*library) != WIRE_OTHER_ALLOCATOR)
+        if (allocator_in_library(*library) != &unknown_allocator)
             return false;
     return !binary_linked_allocator(start->program) &&
-           (!backend || wire_allocator_by_name(backend) == WIRE_GLIBC);
+           (!backend || allocator_by_id(wire_allocator_by_name(backend))->is_libc);
 }
 
 bool check_code_locked(const struct diagnosis *diagnosis, struct remark *remark)

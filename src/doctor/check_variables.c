@@ -80,8 +80,9 @@ bool check_excluded(const struct diagnosis *diagnosis, struct remark *remark)
 static const char *linked_conflict(const struct binary *program, const char *library)
 {
     const char *linked = binary_linked_allocator(program);
-    enum wire_allocator wanted = *library ? binary_allocator_named(library) : WIRE_GLIBC;
-    return linked && binary_allocator_named(linked) != wanted ? linked : NULL;
+    return linked && (!*library || allocator_in_library(linked) != allocator_in_library(library))
+               ? linked
+               : NULL;
 }
 
 bool check_backend_refused(const struct diagnosis *diagnosis, struct remark *remark)

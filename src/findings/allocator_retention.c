@@ -1,10 +1,7 @@
 // The allocator took more from the kernel than the program ever had in use at once.
-#include "analysis/settings.h"
-#include "findings/blame.h"
-#include "findings/culprits.h"
-#include "findings/cures.h"
+#include "analysis/ceilings.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
-#include "findings/suspects.h"
 
 // The arenas that hold a fair share of the free memory.
 struct idle_arenas {
@@ -40,13 +37,13 @@ static double replaced_pool_bytes(const struct analysis *analysis, const struct 
 
 static void name_the_pool(struct finding *finding, const struct analysis *analysis)
 {
-    struct culprits culprits = culprits_by(analysis, replaced_pool_bytes, NULL);
-    struct culprits now = culprits_by(analysis, replaced_pool_bytes, finding->ledger);
-    if (culprits.count == 0)
+    struct top_callers top = top_callers_by(analysis, replaced_pool_bytes, NULL);
+    struct top_callers now = top_callers_by(analysis, replaced_pool_bytes, finding->ledger);
+    if (top.count == 0)
         return;
-    if (now.count > 0 && now.items[0].caller == culprits.items[0].caller)
-        culprits = now;
-    const struct site_usage *usage = &culprits.items[0].site->caller->usage;
+    if (now.count > 0 && now.items[0].caller == top.items[0].caller)
+        top = now;
+    const struct site_usage *usage = &top.items[0].site->caller->usage;
     g_autofree char *introduction =
         usage->freed_elsewhere_bytes >= usage->freed_bytes / 4
             ? g_strdup_printf(
@@ -54,20 +51,20 @@ static void name_the_pool(struct finding *finding, const struct analysis *analys
                   "thread than the one that allocated it:",
                   PERCENT(usage->freed_elsewhere_bytes, usage->freed_bytes))
             : g_strdup("These pools keep being refilled:");
-    culprits_list(&culprits, introduction, finding);
+    finding_list_callers(finding, &top, introduction);
 }
 
 static void describe_arenas(struct finding *finding, const struct analysis *analysis,
-                            const struct blame *blame)
+                            const struct causes *causes)
 {
     struct arenas arenas;
-    arenas_read(analysis->model, blame->ledger, &arenas);
+    arenas_read(analysis->model, causes->ledger, &arenas);
     struct idle_arenas idle = find_idle_arenas(&arenas);
-    double peaks = suspects_gather(analysis).arena_peaks_bytes;
+    double peaks = ceilings_gather(analysis).arena_peaks_bytes;
     finding_summary(finding,
                     "%s of freed memory is stranded in glibc's %zu arenas: what one arena frees, "
                     "no other can reuse.",
-                    FIGURE(blame->bytes[CAUSE_ARENAS]), arenas.count);
+                    FIGURE(causes->bytes[CAUSE_ARENAS]), arenas.count);
     if (idle.count > 1)
         finding_evidence(finding, "%u arenas each hold %s to %s free, and at most ~%s in use.",
                          idle.count, BYTES(idle.least_free), BYTES(idle.most_free),
@@ -84,72 +81,34 @@ static void describe_arenas(struct finding *finding, const struct analysis *anal
     arenas_clear(&arenas);
 }
 
-static void advise_on_arenas(struct finding *finding, const struct analysis *analysis,
-                             const struct blame *blame)
-{
-    const struct ledger *ledger = blame->ledger;
-    struct figure bytes = blame->bytes[CAUSE_ARENAS];
-    finding_setting(finding, analysis, "MALLOC_ARENA_MAX=1", bytes,
-                    "All %u threads then share one arena and its lock, so test latency. Each "
-                    "further arena (2, 4) trades some of the saving for less waiting.",
-                    analysis->timeline.peak_threads);
-    cure_by_jemalloc(finding, analysis, bytes,
-                     "It needs no shared lock, and gives back what stays free for 10 s.");
-    struct figure tops = ledger->arena_top_bytes;
-    struct figure reachable = figure_difference(
-        ledger->rows[LEDGER_RETAINED], figure_is_bound(tops) ? figure_scaled(tops, 0.5) : tops);
-    if (finding_is_worth_memory(reachable.value, (double)ledger->rss_bytes))
-        finding_cure(finding, CURE_ACTION, "call malloc_trim(0)", reachable,
-                     "Needs no restart, but cannot reach the tops of the threads' arenas, and the "
-                     "arenas fill up again.");
-    finding_cure(finding, CURE_AVOID, "LD_PRELOAD=libmimalloc.so.2", NOT_OBSERVED,
-                 "mimalloc keeps a heap for each thread, and can strand more than glibc does.");
-}
-
 static void describe_heaps(struct finding *finding, const struct analysis *analysis,
-                           const struct blame *blame)
+                           const struct causes *causes)
 {
-    static const char *const reasons[] = {
-        [WIRE_GLIBC] =
-            "glibc gives back only the top of a heap, and puts large blocks in new mappings "
-            "when no free stretch is long enough.",
-        [WIRE_JEMALLOC] = "jemalloc keeps free pages in the arena that they came from until they "
-                          "decay, and threads on other arenas cannot use them.",
-        [WIRE_TCMALLOC] =
-            "tcmalloc gives free spans back slowly, and grows when none is long enough.",
-        [WIRE_MIMALLOC] =
-            "mimalloc keeps a heap for each thread. A block freed by another thread is "
-            "not reused until its owner allocates again.",
-    };
-    enum wire_allocator allocator = analysis->model->backend.allocator;
-    const struct ledger *ledger = blame->ledger;
+    const char *reason = model_allocator(analysis->model)->why_holds;
+    const struct ledger *ledger = causes->ledger;
     finding_summary(finding,
                     "%s holds %s of freed memory beyond the most that the program ever used.",
                     analysis->model->backend.name, FIGURE(finding->bytes_at_stake));
     finding_evidence(finding, "Its heap is %s resident, although no more than %s was ever in use.",
                      FIGURE(ledger->heap_bytes),
-                     BYTES(fmax(blame->demand.earlier_bytes, blame->demand.later_bytes)));
-    if (allocator < G_N_ELEMENTS(reasons))
-        finding_evidence(finding, "%s", reasons[allocator]);
+                     BYTES(fmax(causes->demand.earlier_bytes, causes->demand.later_bytes)));
+    if (reason)
+        finding_evidence(finding, "%s", reason);
 }
 
 bool rule_allocator_retention(const struct analysis *analysis, struct finding *finding)
 {
-    struct blame blame;
-    if (!blame_find(analysis, CAUSE_RETENTION, finding, &blame))
+    struct causes causes;
+    if (!finding_has_cause(finding, analysis, CAUSE_RETENTION, &causes))
         return false;
-    finding_measure(finding, "held_bytes", UNIT_BYTES, blame.ledger->held_bytes);
-    finding_measure(finding, "used_bytes", UNIT_BYTES, blame.ledger->used_bytes);
-    if (blame.bytes[CAUSE_ARENAS].value >= finding->bytes_at_stake.value / 2) {
-        describe_arenas(finding, analysis, &blame);
-        advise_on_arenas(finding, analysis, &blame);
+    finding_measure(finding, "held_bytes", UNIT_BYTES, causes.ledger->held_bytes);
+    finding_measure(finding, "used_bytes", UNIT_BYTES, causes.ledger->used_bytes);
+    if (causes.bytes[CAUSE_ARENAS].value >= finding->bytes_at_stake.value / 2) {
+        describe_arenas(finding, analysis, &causes);
+        advise(finding, analysis, AIL_STRANDED, causes.bytes[CAUSE_ARENAS]);
     } else {
-        describe_heaps(finding, analysis, &blame);
-        if (analysis->model->backend.allocator == WIRE_MIMALLOC)
-            cure_by_jemalloc(finding, analysis, finding->bytes_at_stake,
-                             "There, any thread's free makes the block usable again.");
-        else
-            cure_by_releasing(finding, analysis, blame.ledger, finding->bytes_at_stake);
+        describe_heaps(finding, analysis, &causes);
+        advise(finding, analysis, AIL_SURPLUS, finding->bytes_at_stake);
     }
     name_the_pool(finding, analysis);
     return true;

@@ -1,5 +1,4 @@
 // The program gets memory from an allocator by a way that the tracer does not see.
-#include "findings/blame.h"
 #include "findings/rules.h"
 
 static bool has_own_malloc(const struct analysis *analysis, struct finding *finding)
@@ -24,20 +23,13 @@ static bool has_own_malloc(const struct analysis *analysis, struct finding *find
     return true;
 }
 
-static const char *private_calls(enum wire_allocator allocator)
-{
-    static const char *const names[] = {
-        [WIRE_JEMALLOC] = "mallocx", [WIRE_TCMALLOC] = "tc_malloc", [WIRE_MIMALLOC] = "mi_malloc"};
-    return allocator < G_N_ELEMENTS(names) && names[allocator] ? names[allocator]
-                                                               : "its own functions";
-}
-
 static bool calls_backend_directly(const struct analysis *analysis, struct finding *finding)
 {
-    struct blame blame;
-    if (!blame_find(analysis, CAUSE_BYPASSED, finding, &blame))
+    struct causes causes;
+    if (!finding_has_cause(finding, analysis, CAUSE_BYPASSED, &causes))
         return false;
-    const char *calls = private_calls(analysis->model->backend.allocator);
+    const char *own_call = model_allocator(analysis->model)->own_call;
+    const char *calls = own_call ? own_call : "its own functions";
     finding_summary(
         finding, "%s of %s's heap was allocated by direct calls, such as %s, that are not traced.",
         FIGURE(finding->bytes_at_stake), analysis->model->backend.name, calls);
@@ -45,10 +37,10 @@ static bool calls_backend_directly(const struct analysis *analysis, struct findi
         finding,
         "%s grew its heap outside any call of malloc or new. It is %s resident, and the "
         "traced blocks are %s. The ledger counts the rest as freed, but it may be in use.",
-        analysis->model->backend.name, FIGURE(blame.ledger->heap_bytes),
-        FIGURE(blame.ledger->used_bytes));
-    finding_measure(finding, "heap_bytes", UNIT_BYTES, blame.ledger->heap_bytes);
-    finding_measure(finding, "used_bytes", UNIT_BYTES, blame.ledger->used_bytes);
+        analysis->model->backend.name, FIGURE(causes.ledger->heap_bytes),
+        FIGURE(causes.ledger->used_bytes));
+    finding_measure(finding, "heap_bytes", UNIT_BYTES, causes.ledger->heap_bytes);
+    finding_measure(finding, "used_bytes", UNIT_BYTES, causes.ledger->used_bytes);
     finding_cure(
         finding, CURE_ACTION, "build the program to call malloc and free", NOT_OBSERVED,
         "In place of %s; it can stay on %s. Until then, use the allocator's own statistics.", calls,

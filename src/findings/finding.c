@@ -1,14 +1,5 @@
 #include "findings/finding.h"
 
-#include "analysis/settings.h"
-
-static void clear_cure(void *element)
-{
-    struct cure *cure = element;
-    g_free(cure->setting);
-    g_free(cure->note);
-}
-
 void finding_init(struct finding *finding, const char *id)
 {
     *finding = (struct finding){
@@ -18,7 +9,7 @@ void finding_init(struct finding *finding, const char *id)
         .cures = g_array_new(false, false, sizeof(struct cure)),
         .ns_at_stake = NOT_OBSERVED,
     };
-    g_array_set_clear_func(finding->cures, clear_cure);
+    g_array_set_clear_func(finding->cures, (GDestroyNotify)cure_clear);
 }
 
 void finding_clear(struct finding *finding)
@@ -76,21 +67,34 @@ void finding_cure(struct finding *finding, enum cure_kind kind, const char *sett
 {
     va_list arguments;
     va_start(arguments, note_format);
-    struct cure cure = {kind, g_strdup(setting), bytes, g_strdup_vprintf(note_format, arguments)};
+    struct cure cure = {kind, g_strdup(setting), bytes, g_strdup_vprintf(note_format, arguments),
+                        NULL};
     va_end(arguments);
     g_array_append_val(finding->cures, cure);
 }
 
-bool finding_setting(struct finding *finding, const struct analysis *analysis, const char *setting,
-                     struct figure bytes, const char *note_format, ...)
+bool finding_has_cause(struct finding *finding, const struct analysis *analysis, enum cause cause,
+                       struct causes *causes)
 {
-    char *change = settings_change(analysis->model, setting);
-    if (!change)
+    // Every program has some memory outside malloc.
+    double least_share = cause == CAUSE_NOT_MALLOC ? 0.5 : FINDING_MIN_SHARE;
+    if (!causes_at_worst(analysis, (struct cause_query){cause, FINDING_MIN_BYTES, least_share},
+                         causes))
         return false;
-    va_list arguments;
-    va_start(arguments, note_format);
-    struct cure cure = {CURE_ENVIRONMENT, change, bytes, g_strdup_vprintf(note_format, arguments)};
-    va_end(arguments);
-    g_array_append_val(finding->cures, cure);
-    return true;
+    finding->ledger = causes->ledger;
+    return finding_costs_memory(finding, causes->bytes[cause], (double)causes->ledger->rss_bytes);
+}
+
+void finding_list_callers(struct finding *finding, const struct top_callers *top,
+                          const char *introduction)
+{
+    if (top->count > 0)
+        finding_evidence(finding, "%s", introduction);
+    for (size_t i = 0; i < top->count; i++) {
+        const struct top_caller *entry = &top->items[i];
+        g_autofree char *bytes = g_strconcat("~", BYTES(entry->bytes), NULL);
+        finding_evidence(finding, " %9s  %s%s%s, in blocks of %s", bytes, entry->caller,
+                         entry->via ? " via " : "", entry->via ? entry->via : "",
+                         request_sizes_in_words(&entry->site->usage).text);
+    }
 }

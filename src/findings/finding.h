@@ -1,7 +1,8 @@
 // One finding, and how a rule fills it in. Text may quote the trace, so outputs escape it.
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/causes.h"
+#include "analysis/top_callers.h"
 #include "words/units.h"
 
 enum measure_unit { UNIT_BYTES, UNIT_NS, UNIT_COUNT, UNIT_RATIO };
@@ -11,19 +12,6 @@ struct measure {
     const char *name; // carries its unit, as in "readvised_bytes"
     enum measure_unit unit;
     struct figure figure;
-};
-
-enum cure_kind {
-    CURE_ENVIRONMENT, // NAME=value, which takes a restart
-    CURE_ACTION,      // anything else to do: a call, a command, a change to the program
-    CURE_AVOID,       // something that looks like a cure and is none
-};
-
-struct cure {
-    enum cure_kind kind;
-    char *setting;       // short: "MALLOC_ARENA_MAX=1", "call malloc_trim(0)"
-    struct figure bytes; // of RSS that it addresses; not observed if it saves time instead
-    char *note;          // what it does and what it costs, in a sentence or two
 };
 
 struct finding {
@@ -56,10 +44,14 @@ void finding_measure(struct finding *finding, const char *name, enum measure_uni
 void finding_cure(struct finding *finding, enum cure_kind kind, const char *setting,
                   struct figure bytes, const char *note_format, ...) G_GNUC_PRINTF(5, 6);
 
-// Advises `setting`, a NAME=value, and returns true, unless the process already ran with it. In a
-// list such as MALLOC_CONF or GLIBC_TUNABLES, the options that it did have are kept in the advice.
-bool finding_setting(struct finding *finding, const struct analysis *analysis, const char *setting,
-                     struct figure bytes, const char *note_format, ...) G_GNUC_PRINTF(5, 6);
+// If a cause costs enough to fire at its worst moment, fills in `causes` and the stake, and returns
+// true.
+bool finding_has_cause(struct finding *finding, const struct analysis *analysis, enum cause cause,
+                       struct causes *causes);
+
+// Adds a sentence and a row for each caller to the evidence, if there is any.
+void finding_list_callers(struct finding *finding, const struct top_callers *callers,
+                          const char *introduction);
 
 void finding_init(struct finding *finding, const char *id);
 void finding_clear(struct finding *finding);

@@ -1,7 +1,5 @@
 // Free bytes share their pages with blocks that live on, so no allocator can give them back.
-#include "findings/blame.h"
-#include "findings/culprits.h"
-#include "findings/cures.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
 
 static double pinned_bytes(const struct analysis *analysis, const struct site *site,
@@ -24,22 +22,22 @@ static double small_live_bytes(const struct analysis *analysis, const struct sit
 }
 
 // Few samples fall in the census's windows, so a small heap may have none that pins a page.
-static struct culprits name_survivors(struct finding *finding, const struct analysis *analysis,
-                                      const struct ledger *ledger)
+static struct top_callers name_survivors(struct finding *finding, const struct analysis *analysis,
+                                         const struct ledger *ledger)
 {
-    struct culprits culprits = culprits_by(analysis, pinned_bytes, ledger->survey);
-    culprits_list(&culprits, "The free bytes that each site's survivors pin:", finding);
-    if (culprits.count == 0) {
-        culprits = culprits_by(analysis, small_live_bytes, ledger);
-        culprits_list(&culprits, "The small blocks that survive:", finding);
+    struct top_callers top = top_callers_by(analysis, pinned_bytes, ledger->survey);
+    finding_list_callers(finding, &top, "The free bytes that each site's survivors pin:");
+    if (top.count == 0) {
+        top = top_callers_by(analysis, small_live_bytes, ledger);
+        finding_list_callers(finding, &top, "The small blocks that survive:");
     }
-    return culprits;
+    return top;
 }
 
 // An allocator with size classes never mixes sizes in a page, which cures it if the survivors
 // differ in size from what was freed.
 static bool sizes_are_mixed(const struct analysis *analysis, const struct ledger *ledger,
-                            const struct culprit *survivor)
+                            const struct top_caller *survivor)
 {
     unsigned size_class = wire_size_class((uint64_t)site_usage_block_bytes(&survivor->site->usage));
     double alike = 0;
@@ -54,32 +52,29 @@ static bool sizes_are_mixed(const struct analysis *analysis, const struct ledger
 
 bool rule_fragmentation(const struct analysis *analysis, struct finding *finding)
 {
-    struct blame blame;
-    if (!blame_find(analysis, CAUSE_FRAGMENTATION, finding, &blame))
+    struct causes causes;
+    if (!finding_has_cause(finding, analysis, CAUSE_FRAGMENTATION, &causes))
         return false;
-    const struct ledger *ledger = blame.ledger;
+    const struct ledger *ledger = causes.ledger;
     finding_summary(
         finding,
         "%s is free but cannot be given back, since it shares its pages with blocks that live on.",
         FIGURE(finding->bytes_at_stake));
     finding_evidence(finding, "In use: %s, down from %s at %s. Free in partly used pages: %s.",
-                     FIGURE(ledger->used_bytes), BYTES(blame.demand.earlier_bytes),
-                     DURATION(blame.demand.earlier_ns),
+                     FIGURE(ledger->used_bytes), BYTES(causes.demand.earlier_bytes),
+                     DURATION(causes.demand.earlier_ns),
                      figure_with_error(ledger->rows[LEDGER_FRAGMENTED]).text);
     finding_measure(finding, "fragmented_bytes", UNIT_BYTES, ledger->rows[LEDGER_FRAGMENTED]);
     finding_measure(finding, "used_bytes", UNIT_BYTES, ledger->used_bytes);
 
-    struct culprits culprits = name_survivors(finding, analysis, ledger);
-    if (analysis->model->backend.allocator == WIRE_GLIBC && culprits.count > 0 &&
-        sizes_are_mixed(analysis, ledger, &culprits.items[0]))
-        cure_by_purging_jemalloc(finding, finding->bytes_at_stake,
-                                 "The survivors differ in size from what was freed, and jemalloc "
-                                 "keeps each size in its own pages.");
+    struct top_callers top = name_survivors(finding, analysis, ledger);
+    if (top.count > 0 && sizes_are_mixed(analysis, ledger, &top.items[0]))
+        advise(finding, analysis, AIL_MIXED_SIZES, finding->bytes_at_stake);
     finding_cure(
         finding, CURE_ACTION, "keep the survivors together", finding->bytes_at_stake,
         "Allocate the long-lived blocks%s%s from a pool of their own, or copy them to new "
         "blocks after a mass free. No setting of %s can free a page that holds a live block.",
-        culprits.count ? " of " : "", culprits.count ? culprits.items[0].caller : "",
+        top.count ? " of " : "", top.count ? top.items[0].caller : "",
         analysis->model->backend.name);
     return true;
 }

@@ -1,37 +1,11 @@
 // Pages given back with MADV_FREE count in RSS until the kernel runs short of memory.
-#include "findings/blame.h"
-#include "findings/cures.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
-
-static void advise(struct finding *finding, const struct analysis *analysis)
-{
-    struct figure bytes = finding->bytes_at_stake;
-    switch (analysis->model->backend.allocator) {
-    case WIRE_JEMALLOC:
-        finding_setting(finding, analysis, "MALLOC_CONF=muzzy_decay_ms:0", bytes,
-                        "jemalloc then uses MADV_DONTNEED, which lowers RSS at once. Reusing such "
-                        "a page costs a fault.");
-        break;
-    case WIRE_MIMALLOC:
-        finding_setting(finding, analysis, "MIMALLOC_PAGE_RESET=0 MIMALLOC_ALLOW_DECOMMIT=1",
-                        figure_bound(bytes.value),
-                        "mimalloc then uses MADV_DONTNEED, which lowers RSS. A thread that goes "
-                        "idle still keeps its pages, unless it calls mi_collect(true) first.");
-        break;
-    case WIRE_TCMALLOC:
-        finding_cure(finding, CURE_ACTION, "upgrade to gperftools 2.7 or later", bytes,
-                     "It uses MADV_DONTNEED, unless it is built with TCMALLOC_USE_MADV_FREE.");
-        break;
-    default:
-        cure_by_jemalloc(finding, analysis, bytes,
-                         "Since 5.2 it uses MADV_DONTNEED, which lowers RSS at once.");
-    }
-}
 
 bool rule_lazy_free(const struct analysis *analysis, struct finding *finding)
 {
-    struct blame blame;
-    if (!blame_find(analysis, CAUSE_LAZY_FREE, finding, &blame))
+    struct causes causes;
+    if (!finding_has_cause(finding, analysis, CAUSE_LAZY_FREE, &causes))
         return false;
     const struct model_releases *releases = analysis->model->kernel.releases_by_origin;
     bool by_allocator =
@@ -45,7 +19,7 @@ bool rule_lazy_free(const struct analysis *analysis, struct finding *finding)
         by_allocator ? analysis->model->backend.name : "The program itself");
     finding_measure(finding, "lazy_free_bytes", UNIT_BYTES, finding->bytes_at_stake);
     if (by_allocator)
-        advise(finding, analysis);
+        advise(finding, analysis, AIL_LAZY_FREE, finding->bytes_at_stake);
     else
         finding_cure(finding, CURE_ACTION, "use MADV_DONTNEED in the program",
                      finding->bytes_at_stake,

@@ -1,6 +1,5 @@
 // Bytes in use rise and do not level off: a leak, or a cache or queue without a bound.
 #include "analysis/growth.h"
-#include "findings/culprits.h"
 #include "findings/rules.h"
 
 // Any program grows while it starts, and a batch job until it is done. One that then frees all it
@@ -44,12 +43,12 @@ bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
         BYTES(growth.from_bytes), BYTES(growth.to_bytes), BYTES(rise / ns * 60e9));
     finding_measure(finding, "growth_bytes", UNIT_BYTES, figure_exact(rise));
     finding_measure(finding, "growth_ns", UNIT_NS, figure_exact(ns));
-    struct culprits culprits = culprits_between(analysis, before, after);
-    culprits_list(&culprits, "The growth is in:", finding);
+    struct top_callers top = top_callers_between(analysis, before, after);
+    finding_list_callers(finding, &top, "The growth is in:");
     finding_cure(finding, CURE_ACTION, "free or bound what grows", resident,
                  "%s%s%sIf it is a cache, check its limit, and look again once that is reached. No "
                  "allocator or setting can give back memory that is in use.",
-                 culprits.count ? "Start at " : "", culprits.count ? culprits.items[0].caller : "",
-                 culprits.count ? ". " : "");
+                 top.count ? "Start at " : "", top.count ? top.items[0].caller : "",
+                 top.count ? ". " : "");
     return true;
 }

@@ -1,16 +1,16 @@
 // One freed block raised glibc's thresholds, and memory that they would have returned now stays.
 #include "analysis/callers.h"
 #include "analysis/thresholds.h"
-#include "findings/blame.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
 
 bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *finding)
 {
-    struct blame blame;
-    if (!blame_find(analysis, CAUSE_DRIFT, finding, &blame))
+    struct causes causes;
+    if (!finding_has_cause(finding, analysis, CAUSE_DRIFT, &causes))
         return false;
     const struct model_drift *drift = &analysis->model->drift;
-    struct thresholds thresholds = thresholds_at(analysis->model, blame.ledger->time_ns);
+    struct thresholds thresholds = thresholds_at(analysis->model, causes.ledger->time_ns);
     finding_summary(
         finding,
         "Freeing one %s block raised glibc's thresholds, which keeps %s%s from being given back.",
@@ -24,8 +24,8 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
         "mappings of their own, and each arena may keep %s free at its top instead of %s.",
         thresholds.site ? callers_attribute(analysis->model->symbols, thresholds.site).caller : "",
         thresholds.site ? ", " : "", DURATION(thresholds.raised_ns), BYTES(thresholds.trim_bytes),
-        BYTES(GLIBC_FIRST_THRESHOLD_BYTES));
-    struct figure tops = blame.ledger->arena_top_bytes;
+        BYTES(model_tuning(analysis->model).first_threshold_bytes));
+    struct figure tops = causes.ledger->arena_top_bytes;
     if ((double)drift->heap_peak_bytes >= finding->bytes_at_stake.value / 2)
         finding_evidence(finding, "%s large block%s came from the heap, up to %s at a time.",
                          COUNT(drift->heap_blocks), PLURAL(drift->heap_blocks),
@@ -35,8 +35,6 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
     finding_measure(finding, "arena_top_bytes", UNIT_BYTES, tops);
     finding_measure(finding, "heap_blocks", UNIT_COUNT, figure_exact((double)drift->heap_blocks));
 
-    finding_setting(finding, analysis, "MALLOC_MMAP_THRESHOLD_=131072", finding->bytes_at_stake,
-                    "Setting it stops both thresholds from moving. Each block of 128 KiB or more "
-                    "then costs two system calls and fresh page faults.");
+    advise(finding, analysis, AIL_MOVED_THRESHOLD, finding->bytes_at_stake);
     return true;
 }

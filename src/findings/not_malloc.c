@@ -1,7 +1,6 @@
 // Most of RSS never went through malloc, so no allocator can change it.
-#include "findings/blame.h"
+#include "analysis/ceilings.h"
 #include "findings/rules.h"
-#include "findings/suspects.h"
 
 static bool is_mysql(const struct analysis *analysis)
 {
@@ -26,7 +25,7 @@ static void advise_on_mappings(struct finding *finding, const struct analysis *a
 static void describe(struct finding *finding, const struct analysis *analysis,
                      const struct ledger *ledger)
 {
-    struct suspects suspects = suspects_gather(analysis);
+    struct ceilings ceilings = ceilings_gather(analysis);
     struct figure mappings = ledger->rows[LEDGER_PROGRAM_MAPPINGS];
     struct figure stacks = ledger->rows[LEDGER_STACKS], data = ledger->rows[LEDGER_STATIC_DATA];
     double notable = finding->bytes_at_stake.value / 5;
@@ -47,7 +46,7 @@ static void describe(struct finding *finding, const struct analysis *analysis,
         finding_cure(finding, CURE_ACTION, "shrink the static arrays", data,
                      "nm -S --size-sort PROGRAM lists them.");
     }
-    if (suspects_data_file_bytes(&suspects, ledger) >= notable) {
+    if (ceilings_data_file_bytes(&ceilings, ledger) >= notable) {
         finding_evidence(finding, "%s is in mapped files.", FIGURE(ledger->rows[LEDGER_FILES]));
         finding_cure(
             finding, CURE_ACTION, "watch RssAnon instead of RSS", NOT_OBSERVED,
@@ -57,10 +56,11 @@ static void describe(struct finding *finding, const struct analysis *analysis,
 
 bool rule_not_malloc(const struct analysis *analysis, struct finding *finding)
 {
-    struct blame blame;
-    if (!analysis->totals.observed || !blame_find(analysis, CAUSE_NOT_MALLOC, finding, &blame))
+    struct causes causes;
+    if (!analysis->totals.observed ||
+        !finding_has_cause(finding, analysis, CAUSE_NOT_MALLOC, &causes))
         return false;
-    const struct ledger *ledger = blame.ledger;
+    const struct ledger *ledger = causes.ledger;
     finding_summary(
         finding, "%s of RSS (%s) never went through malloc, so switching allocators will not help.",
         PERCENT(finding->bytes_at_stake.value, ledger->rss_bytes), FIGURE(finding->bytes_at_stake));

@@ -1,7 +1,5 @@
 // The program once used the memory, has freed it, and the allocator has not given it back.
-#include "findings/blame.h"
-#include "findings/culprits.h"
-#include "findings/cures.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
 
 static const struct ledger *fullest_before(const struct analysis *analysis,
@@ -16,27 +14,28 @@ static const struct ledger *fullest_before(const struct analysis *analysis,
 
 bool rule_past_peak(const struct analysis *analysis, struct finding *finding)
 {
-    struct blame blame;
-    if (!blame_find(analysis, CAUSE_PAST_PEAK, finding, &blame))
+    struct causes causes;
+    if (!finding_has_cause(finding, analysis, CAUSE_PAST_PEAK, &causes))
         return false;
-    const struct ledger *ledger = blame.ledger;
+    const struct ledger *ledger = causes.ledger;
     finding_summary(finding,
                     "RSS stays at a past peak: %s keeps %s that the program no longer needs.",
                     analysis->model->backend.name, FIGURE(finding->bytes_at_stake));
     finding_evidence(
         finding, "Bytes in use peaked at %s after %s. %s later they were %s, but RSS was still %s.",
-        BYTES(blame.demand.earlier_bytes), DURATION(blame.demand.earlier_ns),
-        DURATION(ledger->time_ns - blame.demand.earlier_ns), FIGURE(ledger->used_bytes),
+        BYTES(causes.demand.earlier_bytes), DURATION(causes.demand.earlier_ns),
+        DURATION(ledger->time_ns - causes.demand.earlier_ns), FIGURE(ledger->used_bytes),
         BYTES(ledger->rss_bytes));
     finding_evidence(finding, "The program can reuse that memory; other processes cannot.");
     finding_measure(finding, "peak_used_bytes", UNIT_BYTES,
-                    (struct figure){blame.demand.earlier_bytes, ledger->used_bytes.error});
+                    (struct figure){causes.demand.earlier_bytes, ledger->used_bytes.error});
     finding_measure(finding, "peak_time_ns", UNIT_NS,
-                    figure_exact((double)blame.demand.earlier_ns));
+                    figure_exact((double)causes.demand.earlier_ns));
     finding_measure(finding, "used_bytes", UNIT_BYTES, ledger->used_bytes);
 
-    struct culprits culprits = culprits_between(analysis, ledger, fullest_before(analysis, ledger));
-    culprits_list(&culprits, "The peak was made by:", finding);
-    cure_by_releasing(finding, analysis, ledger, finding->bytes_at_stake);
+    struct top_callers top =
+        top_callers_between(analysis, ledger, fullest_before(analysis, ledger));
+    finding_list_callers(finding, &top, "The peak was made by:");
+    advise(finding, analysis, AIL_PAST_PEAK, finding->bytes_at_stake);
     return true;
 }

@@ -2,7 +2,7 @@
 // an allocator that is merely eager; the bytes advised again can.
 //
 // This rule counts the teardown too: freeing everything in order is the usual way into the storm.
-#include "findings/release_advice.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 // Pages are given back to the kernel and needed again at once, so each round pays for a call, a
 // fault and a zeroed page, and saves no memory for long.
-#include "findings/release_advice.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
 #include "wire/names.h"
 

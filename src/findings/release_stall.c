@@ -1,5 +1,5 @@
 // A free gives back so much at once that its thread waits in the kernel for milliseconds.
-#include "findings/release_advice.h"
+#include "findings/advice.h"
 #include "findings/rules.h"
 #include "wire/less.h"
 
@@ -35,16 +35,6 @@ static double working_stall_ns(const struct analysis *analysis, uint64_t release
                                                                  KERNEL_COSTLY_NS_PER_KIB);
 }
 
-static void advise(struct finding *finding, const struct analysis *analysis)
-{
-    advise_allocator_to_keep_pages(finding, analysis);
-    if (analysis->model->backend.allocator == WIRE_JEMALLOC && backend_is_at_least(analysis, 5, 0))
-        finding_setting(finding, analysis, "MALLOC_CONF=background_thread:true", NOT_OBSERVED,
-                        "Pages that have waited their time then go back from jemalloc's threads.");
-    finding_cure(finding, CURE_ACTION, "reuse large blocks, or free them on a spare thread",
-                 NOT_OBSERVED, "The thread that does the work then never waits for the kernel.");
-}
-
 bool rule_release_stall(const struct analysis *analysis, struct finding *finding)
 {
     const struct kernel_analysis *kernel = &analysis->kernel;
@@ -76,6 +66,9 @@ bool rule_release_stall(const struct analysis *analysis, struct finding *finding
                     figure_exact((double)longest->duration_ns));
     finding_measure(finding, "longest_stall_bytes", UNIT_BYTES,
                     figure_exact((double)longest->bytes));
-    advise(finding, analysis);
+    advise(finding, analysis, AIL_EAGER_RELEASE, NOT_OBSERVED);
+    advise(finding, analysis, AIL_RELEASE_STALL, NOT_OBSERVED);
+    finding_cure(finding, CURE_ACTION, "reuse large blocks, or free them on a spare thread",
+                 NOT_OBSERVED, "The thread that does the work then never waits for the kernel.");
     return true;
 }

@@ -5,13 +5,13 @@
 // them. Times count from the start of the trace, or of an untraced process.
 #pragma once
 
+#include "allocators/allocator.h"
 #include "model/blocks.h"
 #include "model/kernel.h"
 #include "model/layout.h"
 #include "model/readings.h"
 #include "symbols/symbols.h"
 #include "trace/state.h"
-#include "wire/allocators.h"
 
 struct model_process {
     uint32_t pid, parent_pid;
@@ -112,6 +112,17 @@ static inline bool model_is_traced(const struct model *model)
 static inline bool model_has_live_bytes(const struct model *model)
 {
     return !model->misses_blocks && !model->misses_sizes;
+}
+
+static inline const struct allocator *model_allocator(const struct model *model)
+{
+    return allocator_by_id(model->backend.allocator);
+}
+
+static inline struct tuning model_tuning(const struct model *model)
+{
+    return allocator_tuning(model_allocator(model), model->process.settings,
+                            allocator_version(model->backend.version));
 }
 
 GArray *blind_spots_new(void);

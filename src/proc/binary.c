@@ -194,24 +194,12 @@ const char *binary_machine_name(const struct binary *binary)
     return "another architecture";
 }
 
-enum wire_allocator binary_allocator_named(const char *library)
-{
-    g_autofree char *file = g_path_get_basename(library);
-    if (g_str_has_prefix(file, "libc.so.6") || g_str_has_prefix(file, "libc-2."))
-        return WIRE_GLIBC;
-    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
-        if (info->libraries[0] && g_str_has_prefix(file, "lib") &&
-            g_str_has_prefix(file + strlen("lib"), info->name))
-            return info->id;
-    return WIRE_OTHER_ALLOCATOR;
-}
-
 const char *binary_linked_allocator(const struct binary *binary)
 {
     for (guint i = 0; i < binary->needed->len; i++) {
-        enum wire_allocator allocator = binary_allocator_named(binary->needed->pdata[i]);
-        if (allocator != WIRE_OTHER_ALLOCATOR)
-            return allocator == WIRE_GLIBC ? NULL : binary->needed->pdata[i];
+        const struct allocator *allocator = allocator_in_library(binary->needed->pdata[i]);
+        if (allocator != &unknown_allocator)
+            return allocator->is_libc ? NULL : binary->needed->pdata[i];
     }
     return NULL;
 }

@@ -2,7 +2,7 @@
 // machine, libraries and allocator, and the privileges that running it confers. Nothing is run.
 #pragma once
 
-#include "wire/allocators.h"
+#include "allocators/allocator.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -38,9 +38,6 @@ void binary_free(struct binary *binary);
 
 // "x86-64", "32-bit x86" and so on.
 const char *binary_machine_name(const struct binary *binary);
-
-// The allocator that a library's file name stands for, or WIRE_OTHER_ALLOCATOR.
-enum wire_allocator binary_allocator_named(const char *library);
 
 // The allocator library that is linked ahead of libc, or NULL.
 const char *binary_linked_allocator(const struct binary *binary);

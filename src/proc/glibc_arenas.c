@@ -78,7 +78,7 @@ static uint64_t find_main(const struct process *process, const struct glibc_heap
     for (guint i = 0; !address && i < process->mappings->len; i++) {
         const struct proc_mapping *mapping =
             &g_array_index(process->mappings, struct proc_mapping, i);
-        if (mapping->permissions[1] == 'w' && binary_allocator_named(mapping->path) == WIRE_GLIBC)
+        if (mapping->permissions[1] == 'w' && allocator_in_library(mapping->path)->is_libc)
             address = search_for_main(heaps, mapping, state);
     }
     return address;

@@ -12,7 +12,7 @@ static bool offers_malloc(const struct process_module *module)
     if (loader_is_shim(module->path))
         return false;
     return module->binary ? module->binary->exports_malloc
-                          : binary_allocator_named(module->path) != WIRE_OTHER_ALLOCATOR;
+                          : allocator_in_library(module->path) != &unknown_allocator;
 }
 
 // A library is mapped under its full name, such as libmimalloc.so.2.0 for libmimalloc.so.2, or
@@ -22,8 +22,7 @@ static bool answers_to(const struct process_module *module, const char *library)
     g_autofree char *name = g_path_get_basename(library);
     return g_str_has_prefix(strrchr(module->path, '/') + 1, name) ||
            (module->binary && g_strcmp0(module->binary->soname, name) == 0) ||
-           (binary_allocator_named(name) == WIRE_GLIBC &&
-            binary_allocator_named(module->path) == WIRE_GLIBC);
+           (allocator_in_library(name)->is_libc && allocator_in_library(module->path)->is_libc);
 }
 
 static const struct process_module *module_named(const struct process *process, const char *library)
@@ -52,7 +51,7 @@ static const struct process_module *unlinked_allocator(const struct process *pro
     for (guint i = 0; i < process->modules->len; i++) {
         const struct process_module *module = module_at(process, i);
         if (offers_malloc(module) && !strstr(module->path, "/ld-") && !is_needed(process, module) &&
-            binary_allocator_named(module->path) != WIRE_GLIBC)
+            !allocator_in_library(module->path)->is_libc)
             return module;
     }
     return NULL;

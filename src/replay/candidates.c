@@ -1,17 +1,8 @@
 #include "replay/candidates.h"
 
-#include <string.h>
+#include "allocators/allocator.h"
 
-static const struct {
-    const char *prefixes[4]; // of its variables
-    const char *cures[4];
-} KNOWN[WIRE_OTHER_ALLOCATOR] = {
-    [WIRE_GLIBC] = {{"MALLOC_", "GLIBC_TUNABLES="},
-                    {"MALLOC_ARENA_MAX=1", "MALLOC_ARENA_MAX=2", "MALLOC_TRIM_THRESHOLD_=131072"}},
-    [WIRE_JEMALLOC] = {{"MALLOC_CONF=", "JE_MALLOC_CONF="}, {"MALLOC_CONF=dirty_decay_ms:0"}},
-    [WIRE_TCMALLOC] = {{"TCMALLOC_"}, {"TCMALLOC_RELEASE_RATE=10"}},
-    [WIRE_MIMALLOC] = {{"MIMALLOC_"}, {NULL}},
-};
+#include <string.h>
 
 GPtrArray *candidates_new(void)
 {
@@ -29,7 +20,8 @@ char *candidates_add_installed(GPtrArray *backends, bool with_cures)
             continue;
         }
         g_ptr_array_add(backends, plain);
-        for (const char *const *cure = KNOWN[info->id].cures; with_cures && *cure; cure++) {
+        for (const char *const *cure = allocator_by_id(info->id)->worth_replaying;
+             with_cures && *cure; cure++) {
             g_autofree char *text = g_strconcat(info->name, ":", *cure, NULL);
             g_ptr_array_add(backends, backend_spec_parse(text, NULL));
         }
@@ -37,22 +29,9 @@ char *candidates_add_installed(GPtrArray *backends, bool with_cures)
     return missing->len ? g_strdup_printf("Not installed, so not tried: %s.", missing->str) : NULL;
 }
 
-static bool is_setting_of(enum wire_allocator allocator, const char *entry)
-{
-    if (allocator == WIRE_GLIBC && g_str_has_prefix(entry, "MALLOC_CONF="))
-        return false;
-    for (const char *const *prefix = KNOWN[allocator].prefixes; *prefix; prefix++)
-        if (g_str_has_prefix(entry, *prefix))
-            return true;
-    return false;
-}
-
 bool candidates_is_setting(const char *entry)
 {
-    for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
-        if (is_setting_of(info->id, entry))
-            return true;
-    return false;
+    return allocator_steered_by(entry) != &unknown_allocator;
 }
 
 // A setting with a path in it could have the allocator write there. None of those bears on RSS.
@@ -62,7 +41,7 @@ static char **recorded_settings(const struct trace *trace, enum wire_allocator a
     const char *all = trace->header.process.settings;
     const char *end = all + sizeof trace->header.process.settings;
     for (const char *entry = all; entry < end && *entry; entry += strlen(entry) + 1)
-        if (allocator != WIRE_OTHER_ALLOCATOR && is_setting_of(allocator, entry) &&
+        if (candidates_is_setting(entry) && allocator_steered_by(entry)->id == allocator &&
             g_regex_match_simple("^\\w+=[^/]+$", entry, G_REGEX_RAW, 0))
             g_ptr_array_add(settings, g_strdup(entry));
     g_ptr_array_add(settings, NULL);

@@ -1,7 +1,5 @@
 #include "report/diff.h"
 
-#include "analysis/settings.h"
-
 static struct figure if_observed(bool observed, uint64_t value)
 {
     return observed ? figure_exact((double)value) : NOT_OBSERVED;
@@ -124,7 +122,7 @@ static void add_settings(GPtrArray *lines, char sign, const struct analysis *own
         const char *entry = *each;
         g_auto(GStrv) halves = g_strsplit(entry, "=", 2);
         if (!g_str_has_prefix(entry, "MALLTRACE_") && !g_str_has_prefix(entry, "LD_") &&
-            g_strcmp0(settings_value(other->model, halves[0]), halves[1]) != 0)
+            g_strcmp0(g_environ_getenv(other->model->process.settings, halves[0]), halves[1]) != 0)
             g_ptr_array_add(lines, g_strdup_printf("%c%s", sign, entry));
     }
 }

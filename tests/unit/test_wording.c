@@ -1,6 +1,6 @@
 // Figures in words, text that is safe for a terminal, advice on settings, and wrappers' names.
+#include "allocators/settings.h"
 #include "analysis/callers.h"
-#include "analysis/settings.h"
 #include "output/text/terminal.h"
 #include "words/units.h"
 
@@ -55,9 +55,8 @@ static void advises_only_what_is_not_in_force(void **state)
          "MALLOC_CONF=tcache_max:9,tcache:false"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Model) model = model_new();
-        model->process.settings = g_strsplit(cases[i][0], " ", -1);
-        g_autofree char *change = settings_change(model, cases[i][1]);
+        g_auto(GStrv) settings = g_strsplit(cases[i][0], " ", -1);
+        g_autofree char *change = settings_change(settings, cases[i][1]);
         assert_int_equal(g_strcmp0(change, cases[i][2]), 0);
     }
 }

@@ -4,7 +4,7 @@
 
 static void take_library(struct model_backend *backend, const struct process_module *library)
 {
-    backend->allocator = binary_allocator_named(library->path);
+    backend->allocator = allocator_in_library(library->path)->id;
     if (backend->allocator == WIRE_OTHER_ALLOCATOR && library->binary &&
         library->binary->signed_allocator >= 0)
         backend->allocator = (enum wire_allocator)library->binary->signed_allocator;

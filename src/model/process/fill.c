@@ -44,7 +44,7 @@ static void start_survey(struct model *model)
 
 static void fill_heap(struct model *model)
 {
-    if (model->backend.allocator != WIRE_GLIBC) {
+    if (!model_allocator(model)->has_arenas) {
         fill_mappings(model, NULL);
         blind_spots_add(model->blind_spots, "no_owners",
                         "which anonymous memory is the allocator's, and how much of that is free");

@@ -1,7 +1,7 @@
 #include "output/text/sites.h"
 
 #include "analysis/callers.h"
-#include "findings/culprits.h"
+#include "analysis/top_callers.h"
 #include "output/text/terminal.h"
 
 enum { CALLERS_SHOWN = 6, LABEL_COLUMNS = 62 };

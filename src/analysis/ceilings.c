@@ -1,12 +1,8 @@
-#include "findings/suspects.h"
+#include "analysis/ceilings.h"
 
-#include "analysis/settings.h"
 #include "analysis/thresholds.h"
 
 #include <sys/mman.h>
-
-#define MIB (1024.0 * 1024)
-enum { GLIBC_TCACHE_COUNT = 7 };
 
 // Growth from start-up, thread exits and the allocator's own tables also happens outside malloc,
 // but is a small part of the whole.
@@ -22,10 +18,10 @@ static double direct_call_bytes(const struct analysis *analysis)
         for (unsigned inside = 0; inside < WIRE_INSIDES; inside++)
             all += (double)calls[inside].bytes;
     }
-    return analysis->model->backend.allocator != WIRE_GLIBC && outside >= all / 5 ? outside : 0;
+    return !model_allocator(analysis->model)->is_libc && outside >= all / 5 ? outside : 0;
 }
 
-static void sum_arena_peaks(const struct analysis *analysis, struct suspects *suspects)
+static void sum_arena_peaks(const struct analysis *analysis, struct ceilings *ceilings)
 {
     if (analysis->arenas.count < 2)
         return;
@@ -33,9 +29,9 @@ static void sum_arena_peaks(const struct analysis *analysis, struct suspects *su
     for (size_t i = 0; i < analysis->arenas.count; i++)
         sum = figure_sum(sum, analysis->arenas.items[i].peak_live_bytes);
     double whole = (double)analysis->model->peak_live_bytes;
-    suspects->arena_peaks_bytes = sum.value;
+    ceilings->arena_peaks_bytes = sum.value;
     // Without samples, nothing speaks against the arenas.
-    suspects->arena_overlap_bytes = !figure_is_observed(sum)        ? INFINITY
+    ceilings->arena_overlap_bytes = !figure_is_observed(sum)        ? INFINITY
                                     : sum.value - whole > sum.error ? 1.25 * (sum.value - whole)
                                                                     : 0;
 }
@@ -57,47 +53,46 @@ static double tcache_bound_bytes(const struct model_thread *thread, double count
 
 static double tcache_bytes(const struct model *model)
 {
-    double count = settings_glibc(model, "tcache_count"), bytes = 0;
-    if (model->backend.allocator != WIRE_GLIBC || model->threads.count < 2)
+    double count = model_tuning(model).cached_blocks, bytes = 0;
+    if (count == 0 || model->threads.count < 2)
         return 0;
     for (size_t i = 0; i < model->threads.count; i++)
-        bytes +=
-            tcache_bound_bytes(&model->threads.items[i], isnan(count) ? GLIBC_TCACHE_COUNT : count);
+        bytes += tcache_bound_bytes(&model->threads.items[i], count);
     return bytes / (double)(model->threads.count - 1); // one slot is the shared one
 }
 
 // The trace lists only the modules that a stack ran through, hence the allowance.
 static double code_bytes(const struct model *model)
 {
-    double bytes = 64 * MIB;
+    double bytes = 64 << 20;
     for (size_t i = 0; i < model->modules.count; i++)
         bytes += (double)model->modules.items[i].file_bytes;
     return bytes;
 }
 
-struct suspects suspects_gather(const struct analysis *analysis)
+struct ceilings ceilings_gather(const struct analysis *analysis)
 {
-    struct suspects suspects = {
+    struct ceilings ceilings = {
         .direct_call_bytes = direct_call_bytes(analysis),
         .tcache_bytes = tcache_bytes(analysis->model),
         .code_bytes = code_bytes(analysis->model),
     };
-    sum_arena_peaks(analysis, &suspects);
-    return suspects;
+    sum_arena_peaks(analysis, &ceilings);
+    return ceilings;
 }
 
 // glibc's are only bounded, and a bound is evidence only where it covers most of what is free.
-struct figure suspects_thread_cache_bytes(const struct suspects *suspects,
+struct figure ceilings_thread_cache_bytes(const struct ceilings *ceilings,
                                           const struct ledger *ledger)
 {
     if (figure_is_observed(ledger->thread_cache_bytes))
         return ledger->thread_cache_bytes;
-    double bound = suspects->tcache_bytes * ledger->survey->tick.threads;
+    double bound = ceilings->tcache_bytes * ledger->survey->tick.threads;
     return bound >= ledger->held_bytes.value / 2 ? figure_bound(bound) : figure_exact(0);
 }
 
 // Without smaps: what is resident beyond one page for each fault came in huge pages.
-struct figure suspects_huge_page_bytes(const struct analysis *analysis, const struct ledger *ledger)
+struct figure ceilings_huge_page_bytes(const struct analysis *analysis, const struct ledger *ledger)
 {
     const struct model *model = analysis->model;
     const struct model_tick *tick = &ledger->survey->tick;
@@ -115,55 +110,68 @@ struct figure suspects_huge_page_bytes(const struct analysis *analysis, const st
     return (struct figure){least, anon - least};
 }
 
-struct figure suspects_untouched_huge_bytes(const struct analysis *analysis,
+struct figure ceilings_untouched_huge_bytes(const struct analysis *analysis,
                                             const struct ledger *ledger)
 {
-    struct figure huge = suspects_huge_page_bytes(analysis, ledger);
+    struct figure huge = ceilings_huge_page_bytes(analysis, ledger);
     return figure_is_observed(ledger->blank_bytes) ? figure_at_most(ledger->blank_bytes, huge)
                                                    : NOT_OBSERVED;
 }
 
 static double large_block_bytes(const struct analysis *analysis, const struct ledger *ledger,
-                                double threshold)
+                                double first, double threshold)
 {
     const struct model_share *shares = ledger->survey->live_sites.items;
     double bytes = 0;
     for (size_t i = 0; i < ledger->survey->live_sites.count; i++) {
         const struct site *site = analysis->sites.by_index[shares[i].site];
         double size = site ? site_usage_block_bytes(&site->usage) : 0;
-        if (size >= GLIBC_FIRST_THRESHOLD_BYTES && size < threshold)
+        if (size >= first && size < threshold)
             bytes += shares[i].bytes;
     }
     return bytes;
 }
 
 // Either kind may lie inside the other, so only the larger counts.
-struct figure suspects_drift_bytes(const struct analysis *analysis, const struct ledger *ledger)
+struct figure ceilings_drift_bytes(const struct analysis *analysis, const struct ledger *ledger)
 {
     double threshold = thresholds_at(analysis->model, ledger->time_ns).raised_to_bytes;
     if (threshold == 0)
         return figure_exact(0);
+    double first = model_tuning(analysis->model).first_threshold_bytes;
     double arenas = MAX(ledger->survey->arena_count, 1);
-    double tops = figure_or_zero(ledger->arena_top_bytes) - arenas * GLIBC_FIRST_THRESHOLD_BYTES;
+    double tops = figure_or_zero(ledger->arena_top_bytes) - arenas * first;
     double blocks = (double)analysis->model->drift.heap_peak_bytes -
-                    large_block_bytes(analysis, ledger, threshold);
+                    large_block_bytes(analysis, ledger, first, threshold);
     if (tops >= blocks)
         return (struct figure){fmax(tops, 0), ledger->arena_top_bytes.error};
     return (struct figure){fmax(blocks, 0), ledger->rows[LEDGER_RETAINED].error};
 }
 
-double suspects_data_file_bytes(const struct suspects *suspects, const struct ledger *ledger)
+double ceilings_data_file_bytes(const struct ceilings *ceilings, const struct ledger *ledger)
 {
     double files = ledger->rows[LEDGER_FILES].value;
-    return files > suspects->code_bytes ? files - fmin(suspects->code_bytes, files / 10) : 0;
+    return files > ceilings->code_bytes ? files - fmin(ceilings->code_bytes, files / 10) : 0;
 }
 
-struct figure suspects_outside_bytes(const struct suspects *suspects, const struct ledger *ledger)
+struct figure ceilings_outside_bytes(const struct ceilings *ceilings, const struct ledger *ledger)
 {
     const struct figure *rows = ledger->rows;
     struct figure bytes = figure_sum(rows[LEDGER_PROGRAM_MAPPINGS],
                                      figure_sum(rows[LEDGER_STACKS], rows[LEDGER_STATIC_DATA]));
-    double files = suspects_data_file_bytes(suspects, ledger);
+    double files = ceilings_data_file_bytes(ceilings, ledger);
     return figure_sum(bytes,
                       (struct figure){files, files > 0 ? rows[LEDGER_FILES].value - files : 0});
+}
+
+double ceilings_tiny_block_bytes(const struct analysis *analysis)
+{
+    enum { LARGEST_FAST_BYTES = 120 };
+    double bytes = 0;
+    for (size_t i = 0; i < analysis->sites.count; i++) {
+        const struct site_usage *usage = &analysis->sites.items[i].usage;
+        if (usage->max_requested_bytes <= LARGEST_FAST_BYTES)
+            bytes += fmin(usage->peak_live_bytes.value, usage->freed_bytes);
+    }
+    return bytes;
 }

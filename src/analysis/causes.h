@@ -8,7 +8,6 @@
 #pragma once
 
 #include "analysis/demand.h"
-#include "findings/finding.h"
 
 enum cause {
     CAUSE_BYPASSED,
@@ -25,13 +24,19 @@ enum cause {
     CAUSES
 };
 
-struct blame {
+struct causes {
     const struct ledger *ledger;
     struct demand demand;
     struct figure bytes[CAUSES];
 };
 
-// Looks at the peak, at the end, and at what lasted for a quarter of the run. If the cause costs
-// enough to fire at one of these, fills in `blame` and the finding's stake, and returns true.
-bool blame_find(const struct analysis *analysis, enum cause cause, struct finding *finding,
-                struct blame *blame);
+// Less than either of these counts as nothing.
+struct cause_query {
+    enum cause cause;
+    double least_bytes, least_share; // the latter of RSS
+};
+
+// Looks at the peak, at the end, and at what lasted for a quarter of the run, and gives the moment
+// at which the cause costs most. False if it costs nothing at any of them.
+bool causes_at_worst(const struct analysis *analysis, struct cause_query query,
+                     struct causes *causes);

@@ -1,0 +1,87 @@
+#include "allocators/cure.h"
+
+#include "allocators/allocator.h"
+#include "allocators/settings.h"
+#include "words/units.h"
+
+static char *fill_in(const char *text, const struct cure_facts *facts)
+{
+    uint64_t room_bytes = 64 << 20;
+    while (room_bytes < facts->peak_rss_bytes && room_bytes < UINT64_MAX / 2)
+        room_bytes *= 2;
+    g_autofree char *digits = g_strdup_printf("%" G_GUINT64_FORMAT, room_bytes);
+    g_autofree char *threads = g_strdup_printf("%u", facts->threads);
+    GString *filled = g_string_new(text);
+    g_string_replace(filled, "{room_bytes}", digits, 0);
+    g_string_replace(filled, "{room}", BYTES(room_bytes), 0);
+    g_string_replace(filled, "{threads}", threads, 0);
+    g_string_replace(filled, "{allocator}", facts->name, 0);
+    return g_string_free(filled, false);
+}
+
+static bool holds(const struct cure_row *row, const struct cure_facts *facts)
+{
+    return facts->version >= row->since && (!row->before || facts->version < row->before) &&
+           (!row->applies || row->applies(facts));
+}
+
+static char *word_setting(const struct cure_row *row, const struct cure_facts *facts)
+{
+    if (row->switches_to)
+        return g_strconcat("LD_PRELOAD=", wire_allocator_info(row->switches_to->id)->libraries[0],
+                           row->setting ? " " : NULL, row->setting, NULL);
+    g_autofree char *setting = fill_in(row->setting, facts);
+    return row->kind == CURE_ENVIRONMENT ? settings_change(facts->settings, setting)
+                                         : g_steal_pointer(&setting);
+}
+
+static char *word_note(const struct cure_row *row, const struct cure_facts *facts)
+{
+    g_autofree char *note = fill_in(row->note, facts);
+    if (!row->switches_to || row->kind == CURE_AVOID)
+        return g_steal_pointer(&note);
+    bool displaces =
+        !row->setting && !allocator_by_id(wire_allocator_by_name(facts->name))->is_libc;
+    return g_strdup_printf("%s From the package %s%s%s.", note,
+                           wire_allocator_info(row->switches_to->id)->package,
+                           displaces ? ", in place of " : "", displaces ? facts->name : "");
+}
+
+bool cure_from_row(const struct cure_row *row, const struct cure_facts *facts, struct cure *cure)
+{
+    char *setting = holds(row, facts) ? word_setting(row, facts) : NULL;
+    if (setting)
+        *cure = (struct cure){row->kind, setting, NOT_OBSERVED, word_note(row, facts), row};
+    return setting != NULL;
+}
+
+void cure_clear(struct cure *cure)
+{
+    g_free(cure->setting);
+    g_free(cure->note);
+}
+
+// An allocator that has nothing for an ailment gets the advice for an unknown one.
+static const struct cure_row *table_for(const struct allocator *allocator, enum ailment ailment)
+{
+    for (const struct cure_row *row = allocator->cures; row && row->note; row++)
+        if (row->addresses & ailment)
+            return allocator->cures;
+    return unknown_allocator.cures;
+}
+
+GArray *cures_for(const struct allocator *allocator, enum ailment ailment,
+                  const struct cure_facts *facts)
+{
+    GArray *cures = g_array_new(false, false, sizeof(struct cure));
+    bool last_is_in_force = false;
+    for (const struct cure_row *row = table_for(allocator, ailment); row->note; row++) {
+        struct cure cure;
+        bool is_due = (row->addresses & ailment) && (!row->is_next_step || last_is_in_force);
+        bool is_new = is_due && cure_from_row(row, facts, &cure);
+        if (is_new)
+            g_array_append_val(cures, cure);
+        last_is_in_force = is_due && !is_new && holds(row, facts);
+    }
+    return cures;
+}

@@ -1,0 +1,138 @@
+// glibc's malloc. It trims only the top of a heap, only above the trim threshold, and never past a
+// block that is live or waits in a cache. malloc_trim does the rest, but not the tops of the
+// threads' arenas.
+#include "allocators/settings.h"
+
+#include <string.h>
+
+enum { FIRST_THRESHOLD_BYTES = 128 * 1024, TCACHE_COUNT = 7 };
+#define MOST_MMAP_THRESHOLD_BYTES (32 << 20) // it ignores a higher one
+
+// The older variables end in an underscore, except for the two about arenas.
+static char *tunable_for(const char *variable)
+{
+    const char *rest = variable + strlen("MALLOC_");
+    g_autofree char *lower =
+        g_ascii_strdown(rest, (gssize)strlen(rest) - g_str_has_suffix(rest, "_"));
+    return g_strconcat("glibc.malloc.", lower, NULL);
+}
+
+// NAN if neither the variable nor its tunable is set.
+static double parameter(GStrv settings, const char *variable)
+{
+    g_autofree char *tunable = tunable_for(variable);
+    g_autofree char *option = settings_option(settings, &glibc_allocator.options, tunable);
+    const char *value = option ? option : g_environ_getenv(settings, variable);
+    return value ? (double)g_ascii_strtoull(value, NULL, 0) : NAN;
+}
+
+static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
+{
+    (void)version;
+    double trim = parameter(settings, "MALLOC_TRIM_THRESHOLD_");
+    double cached = parameter(settings, "MALLOC_TCACHE_COUNT_");
+    *tuning = (struct tuning){
+        .first_threshold_bytes = FIRST_THRESHOLD_BYTES,
+        .thresholds_move = isnan(trim) && isnan(parameter(settings, "MALLOC_MMAP_THRESHOLD_")) &&
+                           isnan(parameter(settings, "MALLOC_TOP_PAD_")) &&
+                           isnan(parameter(settings, "MALLOC_MMAP_MAX_")),
+        .has_trim_threshold = !isnan(trim),
+        .trim_threshold_bytes = trim,
+        .cached_blocks = isnan(cached) ? TCACHE_COUNT : cached,
+        .huge_pages_asked_by =
+            parameter(settings, "MALLOC_HUGETLB_") > 0 ? "the tunable glibc.malloc.hugetlb" : NULL,
+    };
+}
+
+// A chunk is the request and an 8-byte header, in steps of 16. Large ones are mapped, by pages.
+static double block_bytes(double request)
+{
+    double step = request >= FIRST_THRESHOLD_BYTES ? 4096 : 16;
+    return fmax(ceil((request + 8) / step) * step, 32);
+}
+
+static bool was_told_to_keep_tops(const struct cure_facts *facts)
+{
+    return facts->is_mostly_at_tops && facts->tuning.has_trim_threshold;
+}
+
+static bool fills_fast_bins(const struct cure_facts *facts)
+{
+    return facts->is_mostly_tiny;
+}
+
+static bool unmaps_huge_blocks(const struct cure_facts *facts)
+{
+    return facts->unmaps && facts->release_bytes >= MOST_MMAP_THRESHOLD_BYTES;
+}
+
+static bool threshold_can_cover(const struct cure_facts *facts)
+{
+    return !unmaps_huge_blocks(facts);
+}
+
+// Setting either threshold freezes the other at 128 KiB, so this sets both.
+#define KEEP_IN_HEAP(tunable)                                                                      \
+    .setting = "GLIBC_TUNABLES=glibc.malloc." tunable ":glibc.malloc.trim_threshold={room_bytes}", \
+    .note = "Large blocks then come from the heap, and each arena keeps up to {room} free at its " \
+            "top. A mallopt call in the program overrides this."
+
+static const struct cure_row cures[] = {
+    {AIL_STRANDED, .setting = "MALLOC_ARENA_MAX=1", .risk = RISK_SERIALISES,
+     .note = "All {threads} threads then share one arena and its lock, so test latency. Each "
+             "further arena (2, 4) trades some of the saving for less waiting."},
+    {AIL_STRANDED, .switches_to = &jemalloc_allocator,
+     .note = "It needs no shared lock, and gives back what stays free for 10 s."},
+    {AIL_STRANDED, CURE_ACTION, .setting = "call malloc_trim(0)", .reach = REACH_BELOW_TOPS,
+     .note = "Needs no restart, but cannot reach the tops of the threads' arenas, and the arenas "
+             "fill up again."},
+    {AIL_STRANDED, CURE_AVOID, .switches_to = &mimalloc_allocator, .reach = REACH_NOTHING,
+     .note = "mimalloc keeps a heap for each thread, and can strand more than glibc does."},
+
+    {AIL_FREE_PAGES, .setting = "MALLOC_TRIM_THRESHOLD_=131072", .reach = REACH_TOPS,
+     .applies = was_told_to_keep_tops,
+     .note = "The threshold that is set lets glibc keep all this at the top of its heaps."},
+    {AIL_FREE_PAGES, CURE_ACTION, .setting = "call malloc_trim(0)",
+     .note = "After the program has freed much, or on a timer. It needs no restart, and locks each "
+             "arena in turn while it works."},
+    {AIL_FREE_PAGES, .setting = "GLIBC_TUNABLES=glibc.malloc.mxfast=0", .reach = REACH_SOME,
+     .applies = fills_fast_bins,
+     .note = "Freed blocks of up to 120 bytes wait in fast bins, where glibc neither joins nor "
+             "trims them. This turns those off. It helps unless a live block sits above them."},
+    {AIL_FREE_PAGES, TO_PURGING_JEMALLOC("Needs no change to the program.")},
+
+    {AIL_MOVED_THRESHOLD, .setting = "MALLOC_MMAP_THRESHOLD_=131072", .risk = RISK_SLOWER,
+     .note = "Setting it stops both thresholds from moving. Each block of 128 KiB or more then "
+             "costs two system calls and fresh page faults."},
+    {AIL_MIXED_SIZES, TO_PURGING_JEMALLOC("The survivors differ in size from what was freed, and "
+                                          "jemalloc keeps each size in its own pages.")},
+    {AIL_THREAD_CACHES, .setting = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0",
+     .risk = RISK_SLOWER,
+     .note = "Turns the caches off, so more calls take an arena's lock. A count of 1 or 2 keeps "
+             "some of the speed."},
+    {AIL_HUGE_PAGES, NO_LONGER_ASKING("GLIBC_TUNABLES=glibc.malloc.hugetlb=0")},
+    {AIL_EAGER_RELEASE, KEEP_IN_HEAP("mmap_max=0"), .applies = unmaps_huge_blocks},
+    {AIL_EAGER_RELEASE, KEEP_IN_HEAP("mmap_threshold=33554432"), .applies = threshold_can_cover},
+    {0},
+};
+
+const struct allocator glibc_allocator = {
+    .id = WIRE_GLIBC,
+    .file_prefixes = {"libc.so.6", "libc-2."},
+    .is_libc = true,
+    .has_arenas = true,
+    .variable_prefixes = {"MALLOC_", "GLIBC_TUNABLES="},
+    .options = {"GLIBC_TUNABLES", ":", '='},
+    .option_for_variable = tunable_for,
+    .read_tuning = read_tuning,
+    .why_holds = "glibc gives back only the top of a heap, and puts large blocks in new mappings "
+                 "when no free stretch is long enough.",
+    .block_bytes = block_bytes,
+    .rounds_better = {.kind = CURE_ACTION,
+                      .setting = "run on glibc's malloc",
+                      .note = "It rounds to 16 bytes. Take {allocator} out of LD_PRELOAD or the "
+                              "link line, and watch for memory stranded in arenas."},
+    .worth_replaying = {"MALLOC_ARENA_MAX=1", "MALLOC_ARENA_MAX=2",
+                        "MALLOC_TRIM_THRESHOLD_=131072"},
+    .cures = cures,
+};

@@ -1,0 +1,64 @@
+// gperftools' tcmalloc. All threads share one page heap, which gives free spans back slowly.
+#include "allocators/allocator.h"
+
+#include <string.h>
+
+static bool is_aggressive_by_default(const struct cure_facts *facts)
+{
+    return facts->version >= VERSION(2, 4) && facts->version < VERSION(2, 6);
+}
+
+// A flag is on if it is empty or starts with one of these. A storm shows that the program set it.
+static bool is_aggressive(const struct cure_facts *facts)
+{
+    const char *flag = g_environ_getenv(facts->settings, "TCMALLOC_AGGRESSIVE_DECOMMIT");
+    return flag ? strchr("tTyY1", flag[0]) != NULL
+                : is_aggressive_by_default(facts) || facts->is_storm;
+}
+
+static bool is_not_aggressive(const struct cure_facts *facts)
+{
+    return !is_aggressive(facts);
+}
+
+static bool is_storm(const struct cure_facts *facts)
+{
+    return facts->is_storm;
+}
+
+#define NOT_AGGRESSIVE(more)                                               \
+    .setting = "TCMALLOC_AGGRESSIVE_DECOMMIT=0", .applies = is_aggressive, \
+    .note = "tcmalloc then keeps freed spans for reuse, and gives them back slowly." more
+
+static const struct cure_row cures[] = {
+    {AIL_FREE_PAGES, .setting = "TCMALLOC_AGGRESSIVE_DECOMMIT=1", .risk = RISK_SLOWER,
+     .note = "Gives free spans back at once, at the price of more page faults. Not for gperftools "
+             "2.4 or 2.5, where its cost is quadratic."},
+    {AIL_FREE_PAGES, CURE_ACTION, .setting = "call MallocExtension_ReleaseFreeMemory()",
+     .note = "After the program has freed much, or on a timer. It needs no restart."},
+    {AIL_THREAD_CACHES, .setting = "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES=8388608",
+     .reach = REACH_SOME,
+     .note = "Asks for 8 MiB in all. Each thread may still keep 512 KiB or more."},
+    {AIL_LAZY_FREE, CURE_ACTION, .setting = "upgrade to gperftools 2.7 or later",
+     .note = "It uses MADV_DONTNEED, unless it is built with TCMALLOC_USE_MADV_FREE."},
+
+    {AIL_EAGER_RELEASE, NOT_AGGRESSIVE(""), .before = VERSION(2, 4)},
+    {AIL_EAGER_RELEASE, NOT_AGGRESSIVE(" Versions 2.4 and 2.5 turn this setting on by default."),
+     .since = VERSION(2, 4), .before = VERSION(2, 6)},
+    {AIL_EAGER_RELEASE, NOT_AGGRESSIVE(""), .since = VERSION(2, 6)},
+    {AIL_EAGER_RELEASE, .setting = "TCMALLOC_RELEASE_RATE=0", .applies = is_not_aggressive,
+     .note = "tcmalloc then never gives pages back, so RSS stays at its peak."},
+    {AIL_EAGER_RELEASE, CURE_ACTION, .setting = "upgrade to gperftools 2.6 or later",
+     .before = VERSION(2, 6), .applies = is_storm,
+     .note = "It no longer advises a freed span's neighbours again."},
+    {0},
+};
+
+const struct allocator tcmalloc_allocator = {
+    .id = WIRE_TCMALLOC,
+    .variable_prefixes = {"TCMALLOC_"},
+    .own_call = "tc_malloc",
+    .why_holds = "tcmalloc gives free spans back slowly, and grows when none is long enough.",
+    .worth_replaying = {"TCMALLOC_RELEASE_RATE=10"},
+    .cures = cures,
+};

@@ -1,0 +1,103 @@
+#include "findings/advice.h"
+
+#include "analysis/ceilings.h"
+
+const char *releaser_name(const struct analysis *analysis)
+{
+    bool by_program = analysis->kernel.releaser.origin == WIRE_BY_PROGRAM;
+    return by_program ? "the program" : analysis->model->backend.name;
+}
+
+const char *releaser_place(const struct analysis *analysis)
+{
+    static const char *const places[WIRE_INSIDES] = {
+        [WIRE_INSIDE_NOTHING] = "",
+        [WIRE_INSIDE_MALLOC] = " inside malloc",
+        [WIRE_INSIDE_FREE] = " inside free",
+        [WIRE_INSIDE_REALLOC] = " inside realloc",
+        [WIRE_INSIDE_TRIM] = " inside malloc_trim",
+        [WIRE_INSIDE_BACKGROUND] = " on a background thread",
+    };
+    return places[analysis->kernel.releaser.inside];
+}
+
+static struct cure_facts gather_facts(const struct analysis *analysis, const struct ledger *ledger,
+                                      struct figure bytes)
+{
+    const struct model *model = analysis->model;
+    return (struct cure_facts){
+        .name = model->backend.name,
+        .version = allocator_version(model->backend.version),
+        .settings = model->process.settings,
+        .tuning = model_tuning(model),
+        .threads = analysis->timeline.peak_threads,
+        .peak_rss_bytes = analysis->timeline.peak_rss_bytes,
+        .is_mostly_at_tops = ledger && ledger->arena_top_bytes.value >= bytes.value / 2,
+        .is_mostly_tiny = ceilings_tiny_block_bytes(analysis) >= bytes.value / 2,
+        .heap_gets_huge_pages = ledger && ledger->survey->blank_pages[WIRE_OWNER_ALLOCATOR] > 0,
+        .system_gives_huge_pages = model->process.huge_pages == WIRE_THP_ALWAYS,
+        .is_storm = kernel_is_storm(&analysis->kernel),
+        .unmaps = analysis->kernel.releaser.call == WIRE_MUNMAP,
+        .release_bytes = analysis->kernel.releaser.mean_bytes,
+    };
+}
+
+static struct figure price(enum cure_reach reach, const struct ledger *ledger, struct figure bytes)
+{
+    if (!ledger || reach == REACH_NOTHING)
+        return NOT_OBSERVED;
+    struct figure tops = ledger->arena_top_bytes;
+    if (reach == REACH_BELOW_TOPS)
+        return figure_difference(ledger->rows[LEDGER_RETAINED],
+                                 figure_is_bound(tops) ? figure_scaled(tops, 0.5) : tops);
+    return reach == REACH_SOME   ? figure_bound(bytes.value)
+           : reach == REACH_TOPS ? figure_at_most(bytes, tops)
+                                 : bytes;
+}
+
+static void add(struct finding *finding, struct cure cure, struct figure bytes)
+{
+    cure.bytes = price(cure.row->reach, finding->ledger, bytes);
+    if (cure.row->reach != REACH_BELOW_TOPS ||
+        finding_is_worth_memory(cure.bytes.value, (double)finding->ledger->rss_bytes))
+        g_array_append_val(finding->cures, cure);
+    else
+        cure_clear(&cure);
+}
+
+void advise(struct finding *finding, const struct analysis *analysis, enum ailment ailment,
+            struct figure bytes)
+{
+    struct cure_facts facts = gather_facts(analysis, finding->ledger, bytes);
+    g_autoptr(GArray) cures = cures_for(model_allocator(analysis->model), ailment, &facts);
+    for (unsigned i = 0; i < cures->len; i++)
+        add(finding, g_array_index(cures, struct cure, i), bytes);
+}
+
+void advise_row(struct finding *finding, const struct analysis *analysis,
+                const struct cure_row *row, struct figure bytes)
+{
+    struct cure_facts facts = gather_facts(analysis, finding->ledger, bytes);
+    struct cure cure;
+    if (cure_from_row(row, &facts, &cure))
+        add(finding, cure, bytes);
+}
+
+void advise_keeping_pages(struct finding *finding, const struct analysis *analysis)
+{
+    const struct kernel_releaser *releaser = &analysis->kernel.releaser;
+    if (releaser->origin == WIRE_BY_PROGRAM) {
+        finding_cure(finding, CURE_ACTION, "give pages back later, and only once", NOT_OBSERVED,
+                     "The program makes these calls itself, so no setting of %s changes them.",
+                     analysis->model->backend.name);
+    } else if (releaser->inside == WIRE_INSIDE_TRIM) {
+        finding_cure(finding, CURE_ACTION, "call malloc_trim less often", NOT_OBSERVED,
+                     "Each call advises every free page, also those that the last one gave back.");
+    } else {
+        advise(finding, analysis, AIL_EAGER_RELEASE, NOT_OBSERVED);
+        if (finding->cures->len == 0)
+            finding_cure(finding, CURE_ACTION, "reuse blocks instead of freeing them", NOT_OBSERVED,
+                         "No further setting of %s makes it keep these pages.",
+                         analysis->model->backend.name);
+    }
+}
