@@ -143,7 +143,7 @@ bool observe_survey(struct observer *observer, struct wire_survey *survey)
 {
     struct wire_tick before;
     g_autoptr(Trace) tables = observe_tick(observer, &before) ? read_tables(observer) : NULL;
-    if (!tables || !scan_process(observer->pid, tables, before.rss_anon_bytes, survey))
+    if (!tables || !scan_process(observer->pid, tables, &before, survey))
         return false;
     add_thread_caches(survey, tables);
     return observe_tick(observer, &survey->tick) && held_still(&before, &survey->tick);

@@ -109,7 +109,7 @@ static bool found_too_much(const struct wire_survey *survey, uint64_t anonymous_
     return bytes > anonymous_bytes + anonymous_bytes / 20 + NOTABLE_BYTES / 4;
 }
 
-bool scan_process(pid_t pid, const struct trace *tables, uint64_t anonymous_bytes,
+bool scan_process(pid_t pid, const struct trace *tables, const struct wire_tick *tick,
                   struct wire_survey *survey)
 {
     struct scan scan = {.tables = tables, .pid = pid, .pagemap = proc_open_pagemap(pid, NULL)};
@@ -124,10 +124,12 @@ bool scan_process(pid_t pid, const struct trace *tables, uint64_t anonymous_byte
         .page_bytes = sysconf(_SC_PAGESIZE),
         .next_range = next_range,
         .residency = residency,
+        .written = residency,
+        .main_stack = wire_main_stack(&header->process, tick),
         .window = has_census ? window : NULL,
         .arena_top = arena_top,
         .is_blank = sums && sums->huge_bytes >= NOTABLE_BYTES ? is_blank : NULL,
-        .anonymous_bytes = anonymous_bytes,
+        .anonymous_bytes = tick->rss_anon_bytes,
         .samples = tables->samples.items,
         .sample_count = tables->samples.count,
     };
@@ -135,7 +137,7 @@ bool scan_process(pid_t pid, const struct trace *tables, uint64_t anonymous_byte
     // A page that was only read maps the kernel's zero page, which is in no RSS. In pagemap it
     // looks like one that is shared with a fork child, so those count unless the sum proves them
     // wrong.
-    scan.own_pages_only = done && found_too_much(survey, anonymous_bytes);
+    scan.own_pages_only = done && found_too_much(survey, tick->rss_anon_bytes);
     if (scan.own_pages_only)
         done = run_survey(&source, survey);
     close(scan.pagemap);

@@ -3,7 +3,7 @@
 
 #include "trace/trace.h"
 
-// Fills all of the survey but its tick. `anonymous_bytes` is that part of the process's RSS. False
+// Fills all of the survey but its tick. `tick` is one from just before. False
 // if pagemap cannot be read, or the scan takes too long.
-bool scan_process(pid_t pid, const struct trace *tables, uint64_t anonymous_bytes,
+bool scan_process(pid_t pid, const struct trace *tables, const struct wire_tick *tick,
                   struct wire_survey *survey);

@@ -145,6 +145,7 @@ static void check_survey(const struct trace *trace, struct wire_survey *survey)
     survey->arena_count = MIN(survey->arena_count, trace->arenas.count);
     for (size_t i = 0; i < WIRE_OWNERS; i++) {
         cap(&survey->resident_bytes[i]);
+        cap(&survey->skipped_bytes[i]);
         survey->blank_pages[i] = MIN(survey->blank_pages[i], survey->probed_pages[i]);
     }
     for (size_t i = 0; i < WIRE_SURVEY_SITES; i++)

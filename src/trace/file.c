@@ -18,10 +18,7 @@ const char *trace_state_name(enum trace_state state)
 
 const char *trace_backend_name(const struct wire_backend *backend)
 {
-    const char *slash = strrchr(backend->path, '/');
-    if (backend->allocator != WIRE_OTHER_ALLOCATOR)
-        return wire_allocator_info(backend->allocator)->name;
-    return slash ? slash + 1 : backend->path[0] ? backend->path : "unknown";
+    return wire_allocator_name(backend->allocator, backend->path);
 }
 
 uint64_t trace_clock_ns(void)

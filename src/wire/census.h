@@ -14,19 +14,28 @@ struct wire_census_leaf {
     uint64_t windows[WIRE_LEAF_WINDOWS];
 };
 
-// A free whose allocation the shim never saw makes a page negative, which reads as empty.
+static inline int wire_window_count(uint64_t window, unsigned page)
+{
+    return (int)((window + 0x8000800080008000) >> 16 * page & 0xffff) - 0x8000;
+}
+
+// A free whose allocation the shim never saw makes a page negative, which reads as empty. A free
+// that it never saw leaves a page that overflows when it is used again, which reads as full.
 static inline unsigned wire_window_live_bytes(uint64_t window, unsigned page)
 {
-    int live = (int)((window + 0x8000800080008000) >> 16 * page & 0xffff) - 0x8000;
+    int live = wire_window_count(window, page);
     return live < 0 ? 0 : live > WIRE_CENSUS_PAGE_BYTES ? WIRE_CENSUS_PAGE_BYTES : live;
 }
 
-// Private anonymous memory, as the kernel calls left it. The section is sorted by address, and no
-// two ranges overlap, whenever wire_header.ranges_version is even.
+// Four times the kernel's default limit on mappings.
+enum { WIRE_MAX_RANGES = 262144 };
+
+// Private memory, as the kernel calls left it. The section is in no order, and an unused record is
+// all zeros. No two ranges overlap whenever wire_header.ranges_version is even.
 struct wire_range {
     uint64_t start, end;
     uint16_t arena;     // or WIRE_NO_ARENA
     uint8_t owner;      // enum wire_owner
-    uint8_t accessible; // 0 for address space that is only reserved
-    uint32_t reserved;
+    uint8_t accessible; // 0 for address space that is only reserved, or a file that was only read
+    uint32_t is_file;   // only the pages that were written are anonymous memory
 };

@@ -35,7 +35,7 @@ enum { WIRE_MAX_PAGE_BYTES = 64 * 1024 };
     X(SITES, sites, struct wire_site, 8192)                              \
     X(FRAMES, frames, wire_frame, 196608)                                \
     X(SAMPLES, samples, struct wire_sample, 65535)                       \
-    X(RANGES, ranges, struct wire_range, 262144)                         \
+    X(RANGES, ranges, struct wire_range, WIRE_MAX_RANGES)                \
     X(CENSUS, census, struct wire_census_leaf, 768)                      \
     X(SLOTS, slots, struct wire_slot, WIRE_MAX_SLOTS)                    \
     X(STREAMS, streams, struct wire_stream, WIRE_MAX_SLOTS)
@@ -73,8 +73,11 @@ struct wire_process {
     uint64_t end_ns;
     char name[64];
     char executable[256];
-    char arguments[1536]; // each ends in a NUL, the list in an empty one; passwords are masked
-    char settings[1024];  // the same, of NAME=value: the allocators' and the shim's variables
+    char arguments[1536];    // each ends in a NUL, the list in an empty one; passwords are masked
+    char settings[1024];     // the same, of NAME=value: the allocators' and the shim's variables
+    uint64_t main_stack_end; // up to two pages below the true end
+    uint32_t exits_unseen;   // it exits past libc, as Go does, so WIRE_RUNNING may be left behind
+    uint32_t end_signal;     // what killed it, if `run` was its parent
 };
 
 struct wire_backend {

@@ -71,7 +71,10 @@ enum wire_huge_pages { WIRE_THP_UNKNOWN, WIRE_THP_NEVER, WIRE_THP_MADVISE, WIRE_
     X(SANDBOXED, sandboxed,                                                                     \
       "the program installed a seccomp filter, and the shim made no system call after that")    \
     X(BACKEND_DECLINED, backend_declined, "the allocator that was asked for could not be used") \
-    X(CHILD_UNTRACED, child_untraced, "a fork child could not create its own trace")
+    X(CHILD_UNTRACED, child_untraced, "a fork child could not create its own trace")            \
+    X(UNSEEN_FREES, unseen_frees,                                                               \
+      "some blocks were freed through the allocator's own functions, such as sdallocx, "        \
+      "and still count as live")
 
 enum wire_limit_id {
 #define X(id, name, text) WIRE_LIMIT_##id,

@@ -1,11 +1,19 @@
 #include "wire/survey.h"
 
+#include "wire/less.h"
+
 #include <string.h>
 
 enum { STEP_SAMPLES = 1024, PROBES = 256, MIN_PROBE_SPACING = 127 };
 
-// A range with more steps than this is scanned one step in so many.
-enum { MAX_STEPS_PER_RANGE = 8192 };
+// Asking about unused address space takes 0.1 ms a GiB. Once this much of an owner's was unused,
+// the scan leaps over such space, by up to a GiB or one part in LEAPS of the range.
+#define MAX_EMPTY_BYTES (UINT64_C(16) << 30)
+#define LEAP_BYTES (UINT64_C(1) << 30)
+enum { LEAPS = 256 };
+
+// A step counts as in use when one in this many of its pages is resident.
+enum { USED_PARTS = 64 };
 
 // Only a block this small can pin a page that is mostly free.
 enum { MAX_PINNING_BYTES = 2 * WIRE_CENSUS_PAGE_BYTES };
@@ -60,6 +68,7 @@ static uint64_t count_windows(struct wire_surveyor *surveyor,
             bool lazy =
                 resident && !live && source->is_lazy && source->is_lazy(source->context, address);
             count_page(&surveyor->survey.census, live, resident, lazy);
+            surveyor->survey.overfull_pages += wire_window_count(window, page) > (int)live;
             in_use |= resident || live;
             live_end = live ? address + WIRE_CENSUS_PAGE_BYTES : live_end;
         }
@@ -87,7 +96,7 @@ static void scan_heap(struct wire_surveyor *surveyor, const struct wire_survey_s
         return;
     uint64_t top = source->arena_top ? source->arena_top(source->context, range->arena) : 0;
     if (top) {
-        surveyor->survey.flags |= WIRE_SURVEY_HAS_EXACT_TOPS;
+        surveyor->survey.flags |= source->residency ? WIRE_SURVEY_HAS_EXACT_TOPS : 0;
         if (top >= range->start && top < end)
             surveyor->survey.arena_top_bytes += resident_from(
                 surveyor, source, top < start ? 0 : (top - start) / source->page_bytes + 1, pages);
@@ -119,29 +128,101 @@ static void probe_for_blanks(struct wire_surveyor *surveyor,
     surveyor->pages_to_probe = page - pages;
 }
 
-static void scan_range(struct wire_surveyor *surveyor, const struct wire_survey_source *source,
-                       const struct wire_range *range)
+static uint64_t smaller(uint64_t one, uint64_t other)
 {
-    uint64_t step_bytes = (uint64_t)WIRE_SURVEY_STEP_PAGES * source->page_bytes;
-    uint64_t start = range->start > surveyor->address ? range->start : surveyor->address;
-    uint64_t stride = (range->end - range->start) / step_bytes / MAX_STEPS_PER_RANGE + 1;
-    uint64_t span =
-        range->end - start < stride * step_bytes ? range->end - start : stride * step_bytes;
-    size_t pages = (span < step_bytes ? span : step_bytes) / source->page_bytes;
+    return one < other ? one : other;
+}
 
-    surveyor->address = start + span;
-    if (!pages || !source->residency(source->context, start, pages, surveyor->resident))
+// Each leap doubles the unused stretch behind it. None passes a part that is known to be in use,
+// or the range's last step, where a stack would be.
+static void leap_on(struct wire_surveyor *surveyor, const struct wire_range *range,
+                    uint64_t step_bytes)
+{
+    struct wire_leap *leap = &surveyor->leap;
+    leap->empty_bytes += step_bytes;
+    surveyor->empty_bytes[range->owner] += step_bytes;
+    if (surveyor->empty_bytes[range->owner] < MAX_EMPTY_BYTES)
         return;
-    uint64_t bytes = wire_count_resident(surveyor->resident, pages) * (span / pages);
-    surveyor->survey.resident_bytes[range->owner] += bytes;
-    if (stride > 1 && bytes)
-        surveyor->survey.flags |= WIRE_SURVEY_STRIDED;
+    uint64_t part = (range->end - range->start) / LEAPS / step_bytes * step_bytes;
+    uint64_t goal = leap->used_at >= surveyor->address ? leap->used_at : range->end - step_bytes;
+    uint64_t bytes = smaller(smaller(leap->empty_bytes, part > LEAP_BYTES ? part : LEAP_BYTES),
+                             wire_less(smaller(goal, range->end), surveyor->address));
+    leap->from = bytes ? surveyor->address : 0;
+    leap->empty_bytes += bytes;
+    surveyor->address += bytes;
+    surveyor->survey.skipped_bytes[range->owner] += bytes;
+}
+
+// A leap that lands in a part that is in use may have passed the start of it.
+static void leap_back(struct wire_surveyor *surveyor, const struct wire_range *range, uint64_t from,
+                      uint64_t landing)
+{
+    uint64_t *skipped_bytes = &surveyor->survey.skipped_bytes[range->owner];
+    *skipped_bytes = wire_less(*skipped_bytes, landing - from);
+    surveyor->address = from;
+    surveyor->leap = (struct wire_leap){.used_at = landing};
+}
+
+static void count_step(struct wire_surveyor *surveyor, const struct wire_survey_source *source,
+                       const struct wire_range *range, uint64_t start, size_t pages, uint64_t bytes)
+{
+    struct wire_survey *survey = &surveyor->survey;
+    (source->residency ? survey->resident_bytes : survey->skipped_bytes)[range->owner] += bytes;
     if (range->arena < WIRE_MAX_ARENAS)
         surveyor->arena_resident_bytes[range->arena] += bytes;
     if (source->is_blank && bytes)
         probe_for_blanks(surveyor, source, range->owner, start, pages);
     if (range->owner == WIRE_OWNER_ALLOCATOR && source->window)
         scan_heap(surveyor, source, range, start, pages);
+}
+
+// With no way to ask, the allocator's ranges are still walked, for their census.
+static bool ask(struct wire_surveyor *surveyor, const struct wire_survey_source *source,
+                const struct wire_range *range, uint64_t start, size_t pages)
+{
+    if (source->residency)
+        return (range->is_file ? source->written : source->residency)(source->context, start, pages,
+                                                                      surveyor->resident);
+    memset(surveyor->resident, 1, pages);
+    return range->owner == WIRE_OWNER_ALLOCATOR;
+}
+
+static void scan_range(struct wire_surveyor *surveyor, const struct wire_survey_source *source,
+                       const struct wire_range *range)
+{
+    uint64_t start = range->start > surveyor->address ? range->start : surveyor->address;
+    uint64_t leapt_from = surveyor->leap.from > range->start ? surveyor->leap.from : 0;
+    size_t pages = smaller((range->end - start) / source->page_bytes, WIRE_SURVEY_STEP_PAGES);
+    if (start == range->start)
+        surveyor->leap = (struct wire_leap){0};
+    surveyor->leap.from = 0;
+    surveyor->address = start + pages * source->page_bytes;
+    if (!pages || !ask(surveyor, source, range, start, pages)) {
+        if (!pages || !source->residency || range->is_file)
+            surveyor->address = range->end;
+        surveyor->survey.skipped_bytes[range->owner] += surveyor->address - start;
+        return;
+    }
+    size_t resident_pages = wire_count_resident(surveyor->resident, pages);
+    bool is_used = resident_pages * USED_PARTS >= pages;
+    if (is_used && leapt_from)
+        return leap_back(surveyor, range, leapt_from, start);
+    count_step(surveyor, source, range, start, pages, resident_pages * source->page_bytes);
+    if (is_used)
+        surveyor->leap.empty_bytes = 0;
+    else
+        leap_on(surveyor, range, pages * source->page_bytes);
+}
+
+static void step_through_main_stack(struct wire_surveyor *surveyor,
+                                    const struct wire_survey_source *source)
+{
+    const struct wire_range *stack = &source->main_stack;
+    surveyor->stack_done = stack->start >= stack->end || surveyor->address >= stack->end;
+    if (surveyor->stack_done)
+        surveyor->address = 0;
+    else
+        scan_range(surveyor, source, stack);
 }
 
 static void step_through_ranges(struct wire_surveyor *surveyor,
@@ -220,8 +301,9 @@ static void keep_largest(struct wire_site_share *list, unsigned room, const floa
 static void finish(struct wire_surveyor *surveyor, const struct wire_survey_source *source)
 {
     struct wire_survey *survey = &surveyor->survey;
-    if (source->window)
-        survey->flags |= WIRE_SURVEY_HAS_CENSUS;
+    survey->flags |= (source->window ? WIRE_SURVEY_HAS_CENSUS : 0) |
+                     (source->main_stack.end ? WIRE_SURVEY_HAS_MAIN_STACK : 0) |
+                     (source->residency ? 0 : WIRE_SURVEY_BLIND);
     keep_largest(survey->live_sites, WIRE_SURVEY_SITES, surveyor->site_live_bytes,
                  surveyor->site_count);
     keep_largest(survey->pinning_sites, WIRE_SURVEY_PINNING_SITES, surveyor->site_pinned_bytes,
@@ -234,6 +316,14 @@ static void finish(struct wire_surveyor *surveyor, const struct wire_survey_sour
     }
 }
 
+struct wire_range wire_main_stack(const struct wire_process *process, const struct wire_tick *tick)
+{
+    uint64_t end = process->main_stack_end;
+    uint64_t bytes = wire_less(tick->main_stack_bytes, 2 * (uint64_t)process->page_bytes);
+    return (struct wire_range){wire_less(end, bytes), end, WIRE_NO_ARENA, WIRE_OWNER_STACK,
+                               .accessible = true};
+}
+
 // Clears no more than was used, so that the shim touches no more pages than it needs.
 void wire_survey_begin(struct wire_surveyor *surveyor)
 {
@@ -244,6 +334,10 @@ void wire_survey_begin(struct wire_surveyor *surveyor)
 
 bool wire_survey_step(struct wire_surveyor *surveyor, const struct wire_survey_source *source)
 {
+    if (!surveyor->stack_done) {
+        step_through_main_stack(surveyor, source);
+        return false;
+    }
     if (!surveyor->ranges_done) {
         step_through_ranges(surveyor, source);
         return false;

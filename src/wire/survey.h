@@ -13,8 +13,12 @@ struct wire_survey_source {
     size_t page_bytes;
     // Finds the first range that ends above `address`.
     bool (*next_range)(void *context, uint64_t address, struct wire_range *range);
-    // Sets bit 0 of one byte per page, as mincore does. False if the range is gone.
+    // Sets bit 0 of one byte per page, as mincore does. False if the range is gone. NULL if
+    // there is no way to ask.
     bool (*residency)(void *context, uint64_t address, size_t pages, unsigned char *resident);
+    // The same for a mapped file, of which only the pages that were written count.
+    bool (*written)(void *context, uint64_t address, size_t pages, unsigned char *resident);
+    struct wire_range main_stack; // from wire_main_stack()
     // A census window's word, or 0. NULL when there is no census.
     uint64_t (*window)(void *context, uint64_t number);
     // Whether a page was given back with MADV_FREE and not used since. May be NULL.
@@ -32,7 +36,13 @@ struct wire_surveyor {
     struct wire_survey survey; // the result; `tick` and the backend's figures are the caller's
     uint64_t address;          // ranges are done up to here
     size_t sample;             // and samples up to here
-    bool ranges_done;
+    bool stack_done, ranges_done;
+    uint64_t empty_bytes[WIRE_OWNERS]; // asked about, and found all but unused
+    struct wire_leap {
+        uint64_t empty_bytes; // since the last part of the current range that was in use
+        uint64_t from;        // where the latest leap began, if the last step ended in one
+        uint64_t used_at;     // a part ahead that is known to be in use
+    } leap;
     uint64_t top_bytes; // resident since the last live window of the current range
     size_t pages_to_probe;
     unsigned site_count;
@@ -42,6 +52,10 @@ struct wire_surveyor {
     float site_pinned_bytes[WIRE_SURVEY_MAX_SITES];
     unsigned char resident[WIRE_SURVEY_STEP_PAGES];
 };
+
+// The first thread's stack, whose size is the address space that a tick gives for it. It is empty
+// where the trace does not say where that ends.
+struct wire_range wire_main_stack(const struct wire_process *process, const struct wire_tick *tick);
 
 // The surveyor must be all zeros before its first use.
 void wire_survey_begin(struct wire_surveyor *surveyor);

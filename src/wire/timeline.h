@@ -65,8 +65,10 @@ enum wire_survey_flag {
     WIRE_SURVEY_HAS_CENSUS = 1 << 0,
     WIRE_SURVEY_HAS_THREAD_CACHES = 1 << 1,
     WIRE_SURVEY_HAS_SMAPS = 1 << 2, // the smaps_* fields hold; only a collector reads them
-    WIRE_SURVEY_STRIDED = 1 << 3,   // a range was too large to scan whole: residency is estimated
+    WIRE_SURVEY_STRIDED = 1 << 3,   // version 1: a vast range's residency is estimated from parts
     WIRE_SURVEY_HAS_EXACT_TOPS = 1 << 4, // of the thread arenas; the main one's is from the census
+    WIRE_SURVEY_HAS_MAIN_STACK = 1 << 5, // it is part of WIRE_OWNER_STACK
+    WIRE_SURVEY_BLIND = 1 << 6, // all ranges were skipped; the census took each page for resident
 };
 
 enum { WIRE_SURVEY_SITES = 24, WIRE_SURVEY_PINNING_SITES = 8 };
@@ -92,7 +94,7 @@ struct wire_survey {
     struct wire_tick tick; // when the scan ended; its own seal is unused
     uint32_t flags;
     uint32_t arena_count;
-    uint64_t resident_bytes[WIRE_OWNERS]; // every page of every range was asked about
+    uint64_t resident_bytes[WIRE_OWNERS]; // of the pages that were asked about
     struct wire_census_counts census;
     uint64_t arena_top_bytes; // resident in the free top chunk of each glibc arena
     uint64_t sampled_requested_bytes, sampled_usable_bytes; // of the live samples, weighted
@@ -109,6 +111,8 @@ struct wire_survey {
         uint32_t resident_kib;
         uint32_t live_kib; // from the samples
     } arenas[WIRE_MAX_ARENAS];
+    uint64_t skipped_bytes[WIRE_OWNERS]; // of address space, whose pages were not asked about
+    uint64_t overfull_pages;             // of the census, with more live bytes than fit
 };
 
 // A label from malltrace_mark(). The first half of the section keeps the first marks, and the

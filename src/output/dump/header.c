@@ -64,6 +64,11 @@ static void dump_process(const struct dump *dump)
     DUMP_COUNT(line, process, start_boottime_ns);
     DUMP_COUNT(line, process, start_realtime_ns);
     DUMP_COUNT(line, process, end_ns);
+    if (process->main_stack_end) {
+        DUMP_COUNT(line, process, main_stack_end);
+        json_put_bool(line, "exits_unseen", process->exits_unseen);
+        DUMP_COUNT(line, process, end_signal);
+    }
     DUMP_TEXT(line, process, executable);
     put_list(line, "arguments", process->arguments);
     put_list(line, "settings", process->settings);

@@ -109,6 +109,8 @@ static void dump_range(const struct dump *dump, size_t index)
     DUMP_COUNT(line, range, end);
     json_put_text(line, "owner", wire_owner_name(range->owner));
     json_put_bool(line, "accessible", range->accessible);
+    if (range->is_file)
+        json_put_bool(line, "is_file", true);
     dump_put_arena(line, range->arena);
     dump_end(dump, line);
 }

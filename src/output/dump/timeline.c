@@ -68,14 +68,24 @@ static void put_shares(json_object *line, const char *name, const struct wire_si
     }
 }
 
+static void put_by_owner(json_object *line, const char *name, const uint64_t *bytes)
+{
+    json_object *owners = json_put_object(line, name);
+    for (unsigned owner = 0; owner < WIRE_OWNERS; owner++)
+        json_put_count(owners, wire_owner_name(owner), bytes[owner]);
+}
+
 static void dump_survey(const struct dump *dump, const struct wire_survey *survey)
 {
     json_object *line = dump_begin("survey");
     put_tick(line, &survey->tick);
     json_put_bool(line, "strided", survey->flags & WIRE_SURVEY_STRIDED);
-    json_object *resident = json_put_object(line, "resident_bytes");
-    for (unsigned owner = 0; owner < WIRE_OWNERS; owner++)
-        json_put_count(resident, wire_owner_name(owner), survey->resident_bytes[owner]);
+    put_by_owner(line, "resident_bytes", survey->resident_bytes);
+    if (survey->flags & WIRE_SURVEY_HAS_MAIN_STACK) {
+        json_put_bool(line, "blind", survey->flags & WIRE_SURVEY_BLIND);
+        put_by_owner(line, "skipped_bytes", survey->skipped_bytes);
+        DUMP_COUNT(line, survey, overfull_pages);
+    }
     if (survey->flags & WIRE_SURVEY_HAS_CENSUS)
         put_census(line, &survey->census);
     DUMP_COUNT(line, survey, arena_top_bytes);

@@ -20,6 +20,9 @@
 enum { REGULAR_PARTS = 1000, STATISTICS_PARTS = 200 };
 static const uint64_t FIRST_PERIOD_NS = SECOND_NS;
 
+// RSS is at a new peak when it is one part in this many above the last, with credit and without.
+enum { PEAK_PARTS = 50, DEAR_PEAK_PARTS = 10 };
+
 // How far a survey's closing tick may run past the end of a slice.
 static const uint64_t OVERRUN_NS = 150 * US_NS;
 
@@ -33,6 +36,7 @@ static struct timeline timeline;
 static struct {
     bool under_way;
     bool is_walked; // and only its closing tick is missing
+    bool is_blind;  // the process may not ask which of its pages are resident
     bool map_was_busy;
     struct wire_tick first; // when the current survey began
     struct wire_tick last;  // of the latest one, written or not
@@ -57,6 +61,12 @@ static bool residency(void *context, uint64_t address, size_t pages, unsigned ch
 {
     (void)context;
     return own_pages_residency(address, pages, resident);
+}
+
+static bool written(void *context, uint64_t address, size_t pages, unsigned char *resident)
+{
+    (void)context;
+    return own_pages_written(address, pages, resident);
 }
 
 static uint64_t window(void *context, uint64_t number)
@@ -89,15 +99,20 @@ static bool differs(int64_t now, int64_t before, unsigned parts)
     return now > before + allowed || now < before - allowed;
 }
 
-bool surveys_are_due(const struct wire_tick *tick, bool has_credit)
+static bool is_new_peak(const struct wire_tick *tick, unsigned parts)
 {
     int64_t rss_bytes = (int64_t)wire_tick_rss_bytes(tick),
             peak_bytes = (int64_t)timeline.peak_rss_bytes;
-    bool is_new_peak =
-        rss_bytes > peak_bytes && differs(rss_bytes, peak_bytes, has_credit ? 50 : 10);
+    return rss_bytes > peak_bytes && differs(rss_bytes, peak_bytes, parts);
+}
+
+bool surveys_are_due(const struct wire_tick *tick, bool has_credit)
+{
+    int64_t rss_bytes = (int64_t)wire_tick_rss_bytes(tick);
     bool has_changed = differs(rss_bytes, (int64_t)wire_tick_rss_bytes(&progress.last), 10) ||
                        differs(tick->live_bytes, progress.last.live_bytes, 10);
-    return is_new_peak || (has_changed && has_credit) || tick->time_ns >= progress.due_ns;
+    return is_new_peak(tick, has_credit ? PEAK_PARTS : DEAR_PEAK_PARTS) ||
+           (has_changed && has_credit) || tick->time_ns >= progress.due_ns;
 }
 
 void surveys_begin(const struct wire_tick *tick)
@@ -106,9 +121,10 @@ void surveys_begin(const struct wire_tick *tick)
     progress.spent_ns = 0;
     progress.is_walked = false;
     progress.due_ns = tick->time_ns + SECOND_NS;
-    progress.under_way = tick->flags & WIRE_TICK_HAS_RSS && own_pages_are_visible();
+    progress.under_way = tick->flags & WIRE_TICK_HAS_RSS;
     if (!progress.under_way)
         return;
+    progress.is_blind = !own_pages_are_visible();
     arenas_note_break();
     vitals_measure_shim();
     wire_survey_begin(&surveyor);
@@ -117,6 +133,25 @@ void surveys_begin(const struct wire_tick *tick)
 bool surveys_are_under_way(void)
 {
     return progress.under_way;
+}
+
+bool surveys_are_at_peak(void)
+{
+    return progress.under_way && is_new_peak(&progress.first, PEAK_PARTS);
+}
+
+// A survey during which RSS moved much, or a quarter of it was allocated or freed, describes no one
+// moment.
+static bool is_overtaken(const struct wire_tick *tick)
+{
+    int64_t rss_bytes = (int64_t)wire_tick_rss_bytes(&progress.first);
+    return differs((int64_t)wire_tick_rss_bytes(tick), rss_bytes, 20) ||
+           differs(rss_bytes + tick->live_bytes - progress.first.live_bytes, rss_bytes, 4);
+}
+
+void surveys_follow(const struct wire_tick *tick)
+{
+    progress.under_way &= !is_overtaken(tick);
 }
 
 static void ask_about_caches(void *unused)
@@ -154,15 +189,13 @@ static void add_thread_caches(struct wire_survey *survey, enum whereabouts where
     survey->flags |= progress.knows_caches ? WIRE_SURVEY_HAS_THREAD_CACHES : 0;
 }
 
-// A survey during which RSS moved much describes no one moment, and is dropped.
 static void finish(enum whereabouts whereabouts)
 {
     struct wire_survey *survey = &surveyor.survey;
     vitals_read(&survey->tick);
     survey->tick.flags |= progress.first.flags & WIRE_TICK_AT_EXIT;
     progress.under_way = false;
-    if (differs((int64_t)wire_tick_rss_bytes(&survey->tick),
-                (int64_t)wire_tick_rss_bytes(&progress.first), 20))
+    if (is_overtaken(&survey->tick))
         return;
     add_thread_caches(survey, whereabouts);
     timeline.section = WIRE_SURVEYS;
@@ -182,7 +215,9 @@ static void walk(uint64_t deadline_ns)
     struct wire_survey_source source = {
         .page_bytes = page_bytes,
         .next_range = next_range,
-        .residency = residency,
+        .residency = progress.is_blind ? NULL : residency,
+        .written = written,
+        .main_stack = wire_main_stack(&trace.header->process, &progress.first),
         .window = census_is_on() ? window : NULL,
         .is_lazy = is_lazy,
         .arena_top = arena_top,

@@ -11,6 +11,12 @@ bool surveys_are_due(const struct wire_tick *tick, bool has_credit);
 void surveys_begin(const struct wire_tick *tick);
 bool surveys_are_under_way(void);
 
+// Whether one is under way at a higher RSS than any that was written.
+bool surveys_are_at_peak(void);
+
+// Drops the one that is under way, if the memory has changed too much since it began.
+void surveys_follow(const struct wire_tick *tick);
+
 // Works until the deadline, and writes the survey if it gets to the end.
 void surveys_continue(uint64_t deadline_ns, enum whereabouts whereabouts);
 

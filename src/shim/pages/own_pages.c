@@ -24,6 +24,9 @@ void own_pages_start(void)
     system_call(madvise, shim_data.start, shim_data.end - shim_data.start, MADV_NOHUGEPAGE);
 }
 
+#define PAGE_PRESENT (UINT64_C(1) << 63)
+#define PAGE_OF_FILE (UINT64_C(1) << 61)
+
 static long read_page_map(uint64_t start, size_t pages, unsigned char *resident)
 {
     long fd = system_open_briefly("/proc/thread-self/pagemap"), result = fd;
@@ -33,7 +36,7 @@ static long read_page_map(uint64_t start, size_t pages, unsigned char *resident)
         result = system_call(pread64, fd, entries, count * sizeof *entries,
                              (start / page_bytes + done) * sizeof *entries);
         for (size_t i = 0; i < count; i++)
-            resident[done + i] = entries[i] >> 63;
+            resident[done + i] = (entries[i] & (PAGE_PRESENT | PAGE_OF_FILE)) == PAGE_PRESENT;
     }
     system_close_brief(fd);
     return result;
@@ -48,6 +51,12 @@ static long ask(uint64_t start, size_t pages, unsigned char *resident)
 bool own_pages_residency(uint64_t start, size_t pages, unsigned char *resident)
 {
     return ask(start, pages, resident) >= 0;
+}
+
+// mincore would count the pages of the file that are in the page cache.
+bool own_pages_written(uint64_t start, size_t pages, unsigned char *resident)
+{
+    return read_page_map(start, pages, resident) >= 0;
 }
 
 bool own_pages_are_visible(void)

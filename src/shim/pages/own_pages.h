@@ -14,6 +14,10 @@ bool own_pages_are_visible(void);
 // Sets bit 0 of one byte for each page that is resident. False if a page is not mapped.
 bool own_pages_residency(uint64_t start, size_t pages, unsigned char *resident);
 
+// The same for a private mapping of a file, of the pages that were written. False if the page map
+// cannot be read, as after a change of user.
+bool own_pages_written(uint64_t start, size_t pages, unsigned char *resident);
+
 // Whether the 4 KiB at a resident address are all zeros. One thread at a time.
 bool own_pages_can_be_read(void);
 bool own_pages_is_blank(uint64_t address);

@@ -3,8 +3,11 @@
 #include "shim/base/invariant.h"
 #include "shim/base/sections.h"
 #include "shim/base/try_lock.h"
+#include "shim/pages/range_tree.h"
 
-enum change_type { CHANGE_MAP, CHANGE_UNMAP, CHANGE_PROTECT, CHANGE_LABEL };
+#include <sys/mman.h>
+
+enum change_type { CHANGE_MAP, CHANGE_UNMAP, CHANGE_PROTECT, CHANGE_MAKE_WRITABLE, CHANGE_LABEL };
 
 struct change {
     struct wire_range range;
@@ -17,87 +20,60 @@ static struct change queue[8192];
 static uint32_t queued, applied;
 static struct try_lock lock;
 
-// The index of the first range that ends above an address.
-static uint32_t first_above(uint64_t address)
-{
-    uint32_t low = 0, high = section_count(WIRE_RANGES);
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (trace.ranges[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
 struct pieces {
     struct wire_range ranges[3];
     uint32_t count;
 };
+
+static bool are_alike(const struct wire_range *one, const struct wire_range *other)
+{
+    const size_t first = offsetof(struct wire_range, arena);
+    return !memcmp((const char *)one + first, (const char *)other + first, sizeof *one - first);
+}
 
 static void add_piece(struct pieces *pieces, struct wire_range range, uint64_t start, uint64_t end)
 {
     if (start >= end)
         return;
     struct wire_range *last = pieces->count ? &pieces->ranges[pieces->count - 1] : NULL;
-    if (last && last->end == start && last->owner == range.owner && last->arena == range.arena &&
-        last->accessible == range.accessible)
+    range.start = start;
+    range.end = end;
+    if (last && last->end == start && are_alike(last, &range))
         last->end = end;
     else
-        pieces->ranges[pieces->count++] =
-            (struct wire_range){start, end, range.arena, range.owner, range.accessible, 0};
-}
-
-// Of the ranges from `first` up to `end`, and their two neighbours.
-static bool are_in_order(uint32_t first, uint32_t end)
-{
-    for (uint32_t i = first; i <= end && i < section_count(WIRE_RANGES); i++)
-        if (trace.ranges[i].start >= trace.ranges[i].end ||
-            (i && trace.ranges[i - 1].end > trace.ranges[i].start))
-            return false;
-    return true;
+        pieces->ranges[pieces->count++] = range;
 }
 
 // Puts this range, or nothing, in place of whatever lies between its ends. Its neighbours are
 // rewritten too, so that they merge with it.
 static void overwrite(struct wire_range range, bool keep)
 {
-    uint32_t count = section_count(WIRE_RANGES);
-    uint32_t first = first_above(range.start ? range.start - 1 : 0), last = first;
-    while (last < count && trace.ranges[last].start <= range.end)
-        last++;
-
+    struct wire_range first = range, last = range;
+    for (const struct wire_range *old;
+         (old = range_tree_above(range.start ? range.start - 1 : 0)) && old->start <= range.end;
+         range_tree_remove(old)) {
+        first = old->start < range.start ? *old : first;
+        last = *old;
+    }
     struct pieces pieces = {.count = 0};
-    if (first < last)
-        add_piece(&pieces, trace.ranges[first], trace.ranges[first].start, range.start);
+    add_piece(&pieces, first, first.start, range.start);
     if (keep)
         add_piece(&pieces, range, range.start, range.end);
-    if (first < last)
-        add_piece(&pieces, trace.ranges[last - 1], range.end, trace.ranges[last - 1].end);
-
-    uint32_t new_count = count - (last - first) + pieces.count;
-    if (!section_extend(WIRE_RANGES, new_count)) {
-        note_limit(WIRE_LIMIT_RANGES_LOST, 0);
-        return;
-    }
-    if (new_count != count)
-        memmove(&trace.ranges[first + pieces.count], &trace.ranges[last],
-                (count - last) * sizeof range);
-    memcpy(&trace.ranges[first], pieces.ranges, pieces.count * sizeof range);
-    store_release(&trace.header->sections[WIRE_RANGES].count, new_count);
-    invariant(are_in_order(first, first + pieces.count));
+    add_piece(&pieces, last, range.end, last.end);
+    for (uint32_t i = 0; i < pieces.count; i++)
+        if (!range_tree_add(pieces.ranges[i]))
+            note_limit(WIRE_LIMIT_RANGES_LOST, 0);
 }
 
 bool ranges_next(uint64_t address, struct wire_range *range)
 {
-    uint32_t index = first_above(address);
-    if (index == section_count(WIRE_RANGES))
-        return false;
-    *range = trace.ranges[index];
-    return true;
+    const struct wire_range *found = range_tree_above(address);
+    if (found)
+        *range = *found;
+    return found;
 }
 
+// The pages of a file that were written stay, whatever its protection becomes.
 static void amend(const struct change *change)
 {
     struct wire_range part;
@@ -106,10 +82,10 @@ static void amend(const struct change *change)
          at = part.end) {
         part.start = part.start > at ? part.start : at;
         part.end = part.end < change->range.end ? part.end : change->range.end;
-        if (change->type == CHANGE_PROTECT)
-            part.accessible = change->range.accessible;
-        else
+        if (change->type == CHANGE_LABEL)
             part.arena = change->range.arena;
+        else if (change->type == CHANGE_MAKE_WRITABLE || !part.is_file)
+            part.accessible = change->range.accessible;
         overwrite(part, true);
     }
 }
@@ -182,10 +158,15 @@ static void submit(enum change_type type, struct wire_range range)
         ranges_release();
 }
 
+void ranges_put(struct wire_range range)
+{
+    submit(CHANGE_MAP, range);
+}
+
 void ranges_map(uint64_t start, uint64_t end, enum wire_owner owner, bool accessible,
                 unsigned arena)
 {
-    submit(CHANGE_MAP, (struct wire_range){start, end, arena, owner, accessible, 0});
+    ranges_put((struct wire_range){start, end, arena, owner, .accessible = accessible});
 }
 
 void ranges_unmap(uint64_t start, uint64_t end)
@@ -193,10 +174,10 @@ void ranges_unmap(uint64_t start, uint64_t end)
     submit(CHANGE_UNMAP, (struct wire_range){.start = start, .end = end});
 }
 
-void ranges_protect(uint64_t start, uint64_t end, bool accessible)
+void ranges_protect(uint64_t start, uint64_t end, int protection)
 {
-    submit(CHANGE_PROTECT,
-           (struct wire_range){.start = start, .end = end, .accessible = accessible});
+    submit(protection & PROT_WRITE ? CHANGE_MAKE_WRITABLE : CHANGE_PROTECT,
+           (struct wire_range){.start = start, .end = end, .accessible = protection != PROT_NONE});
 }
 
 void ranges_label(uint64_t start, uint64_t end, unsigned arena)
@@ -206,6 +187,7 @@ void ranges_label(uint64_t start, uint64_t end, unsigned arena)
 
 void ranges_after_fork(void)
 {
+    range_tree_reindex();
     work_off_queue();
     while (applied != queued) {
         applied++;

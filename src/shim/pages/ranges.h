@@ -1,8 +1,8 @@
-// Keeps the map of anonymous memory in wire/census.h. Any thread may call these, also in a signal
+// Keeps the map of private memory in wire/census.h. Any thread may call these, also in a signal
 // handler or under the allocator's locks: a change that finds the map busy joins a queue, which
 // the next thread to get in works off. Tell of an unmap before the call and of a map after it.
 //
-//      ranges[i].start < ranges[i].end <= ranges[i + 1].start
+//      ranges that touch differ in more than their addresses
 //      ranges_version is odd only within one change, by the thread that holds the map
 #pragma once
 
@@ -10,12 +10,13 @@
 
 #include <stdbool.h>
 
+void ranges_put(struct wire_range range);
 void ranges_map(uint64_t start, uint64_t end, enum wire_owner owner, bool accessible,
                 unsigned arena);
 void ranges_unmap(uint64_t start, uint64_t end);
 
 // These change the ranges that exist between start and end.
-void ranges_protect(uint64_t start, uint64_t end, bool accessible);
+void ranges_protect(uint64_t start, uint64_t end, int protection);
 void ranges_label(uint64_t start, uint64_t end, unsigned arena);
 
 // Between these two the map is up to date and still. The first fails if it stays busy.

@@ -29,12 +29,28 @@ static struct known {
 } known[64];
 static uint64_t generation = 1;
 
+// Relocation writes to nearly all of a data segment as small as this, so it counts as anonymous,
+// which is cheaper to ask about.
+enum { SMALL_DATA_BYTES = 64 * 1024 };
+
+static void add_segment(uint64_t start, const Elf64_Phdr *segment)
+{
+    struct wire_range range = {page_floor(start), page_ceiling(start + segment->p_memsz),
+                               WIRE_NO_ARENA, WIRE_OWNER_STATIC, .accessible = true};
+    ranges_put(range);
+    range.end = page_ceiling(start + segment->p_filesz);
+    range.is_file = true;
+    if (segment->p_filesz > SMALL_DATA_BYTES)
+        ranges_put(range);
+}
+
 static void add_static_data(const struct link_map *object)
 {
-    struct extent data = lookup_extent(object, PF_W);
-    if (data.end && object != lookup_shim())
-        ranges_map(page_floor(data.start), page_ceiling(data.end), WIRE_OWNER_STATIC, true,
-                   WIRE_NO_ARENA);
+    size_t count = 0;
+    const Elf64_Phdr *segments = object != lookup_shim() ? lookup_segments(object, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (segments[i].p_type == PT_LOAD && segments[i].p_flags & PF_W)
+            add_segment(object->l_addr + segments[i].p_vaddr, &segments[i]);
 }
 
 static void read_build_id(const char *note, const char *end, size_t alignment,
