@@ -41,7 +41,9 @@ not run again. Its row gives the cause and the last line of the standard error.
 *--json*
 	Print JSON, with sizes in bytes, times in nanoseconds and null for what is
 	not known. *results* has the backends in the order asked for, each with its
-	medians and, in *ranges*, its lowest and highest values.
+	medians, in *ranges* its lowest and highest values, and in *timeline* the
+	*time_ns* and *rss_bytes* of a typical run. *columns* has the *name*,
+	*heading* and *unit* of each figure.
 
 *--html* _FILE_
 	Also write a page with the table and each backend's RSS over time. With *-*,

@@ -40,8 +40,10 @@ that reaches nine tenths of the available memory.
 
 *--json*
 	Print JSON, with sizes in bytes and null for what is not known. *results*
-	has the backends in the order asked for. *recorded* has the recorded run's
-	peak, its replay and *replay_error*.
+	has the backends in the order asked for, each with a *timeline* of *time_ns*
+	and *rss_bytes*. *columns* has the *name*, *heading* and *unit* of each
+	figure. *recorded* has the recorded run's peak, its replay and
+	*replay_error*.
 
 *--html* _FILE_
 	Also write a page with the table and each backend's RSS over time. With *-*,

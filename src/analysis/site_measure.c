@@ -3,15 +3,10 @@
 #define FIELD(name) offsetof(struct site_usage, name)
 
 const struct site_measure site_measures[SITE_MEASURES] = {
-    {"peak", "peak_live_bytes", "Own peaks",
-     "The most that each stack ever had in use. The peaks need not have come together.",
-     FIELD(peak_live_bytes)},
-    {"rss-peak", "bytes_at_rss_peak", "At peak RSS",
-     "In use when RSS was highest. Only the largest stacks of that moment are recorded.",
-     FIELD(bytes_at_peak)},
-    {"live", "live_bytes", "Still in use", "In use when the trace ends.", FIELD(live_bytes)},
-    {"allocated", "allocated_bytes", "Allocated", "All that was allocated, freed since or not.",
-     FIELD(allocated_bytes)},
+    {"peak", "peak_live_bytes", FIELD(peak_live_bytes)},
+    {"rss-peak", "bytes_at_rss_peak", FIELD(bytes_at_peak)},
+    {"live", "live_bytes", FIELD(live_bytes)},
+    {"allocated", "allocated_bytes", FIELD(allocated_bytes)},
 };
 
 const struct site_measure *site_measure_by_name(const char *name)

@@ -4,11 +4,9 @@
 #include "analysis/sites.h"
 
 struct site_measure {
-    const char *name;    // as --measure takes it
-    const char *field;   // as a column
-    const char *title;   // for people
-    const char *meaning; // a sentence
-    size_t offset;       // of its figure in struct site_usage
+    const char *name;  // as --measure takes it
+    const char *field; // as a column, and in JSON
+    size_t offset;     // of its figure in struct site_usage
 };
 
 enum { SITE_MEASURES = 4 };

@@ -1,5 +1,6 @@
 """The HTML reports, in a real browser."""
 
+import json
 import re
 
 import pytest
@@ -65,6 +66,15 @@ def test_the_verdict_comes_first_and_is_the_text_reports(browser, sick_page, sic
     assert browser.text("#findings h3") == "1. fragmentation"
     assert browser.text("#findings .summary") == finding["summary"]
     assert browser.evaluate("performance.getEntriesByType('resource').length") == 0
+
+
+def test_the_page_holds_the_public_json(browser, sick_page, sick_trace):
+    embedded, public = json.loads(browser.open(sick_page).text("#data")), report(sick_trace)
+    abridged = {"sites", "smaller_sites", "shared"}
+    assert len(embedded["sites"]) == len(public["sites"])
+    assert {name: embedded[name] for name in embedded.keys() - abridged} == {
+        name: public[name] for name in public.keys() - abridged
+    }
 
 
 def test_the_ledger(browser, sick_page, sick_trace):
@@ -174,6 +184,11 @@ def test_markup_stays_text(browser, sandbox):
     assert program.name in browser.driver.title
     assert_nothing_became_markup(browser)
     assert not re.search("<(img|u>|i )", page.read_text())
+
+
+def test_invisible_characters_are_spelt_out(browser, sandbox):
+    browser.open(page_of(sandbox, sandbox.record("/bin/true", "a\u202eb\x1b[2J\n")))
+    assert r"a\xe2\x80\xaeb\x1b[2J\x0a" in browser.text("#process")
 
 
 @pytest.mark.parametrize(

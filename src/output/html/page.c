@@ -12,30 +12,6 @@ static const char style[] = {
 #include "output/html/page_style.h"
     0};
 
-void page_put_text(json_object *parent, const char *name, const char *text)
-{
-    g_autofree char *printable = text ? terminal_escape(text) : NULL;
-    json_put_text(parent, name, printable);
-}
-
-void page_put_texts(json_object *parent, const char *name, const GPtrArray *texts)
-{
-    json_object *list = json_put_array(parent, name);
-    for (size_t i = 0; texts && i < texts->len; i++)
-        page_put_text(list, NULL, texts->pdata[i]);
-}
-
-void page_put_figure(json_object *parent, const char *name, struct figure figure)
-{
-    if (!figure_is_observed(figure)) {
-        json_put_null(parent, name);
-        return;
-    }
-    json_object *pair = json_put_array(parent, name);
-    json_put_whole(pair, NULL, figure.value);
-    json_put_whole(pair, NULL, ceil(figure.error));
-}
-
 static char *as_markup(const char *text)
 {
     g_autofree char *printable = terminal_escape(text);
@@ -45,8 +21,12 @@ static char *as_markup(const char *text)
 // Without a '<', nothing in the data can end its element or open a comment.
 static char *as_script_data(json_object *data)
 {
-    int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-    g_auto(GStrv) pieces = g_strsplit(json_object_to_json_string_ext(data, flags), "<", -1);
+    g_autofree char *line = NULL;
+    size_t length;
+    FILE *memory = open_memstream(&line, &length);
+    json_write_line(memory, data);
+    (void)fclose(memory);
+    g_auto(GStrv) pieces = g_strsplit(line, "<", -1);
     return g_strjoinv("\\u003c", pieces);
 }
 
@@ -85,5 +65,4 @@ void page_write(FILE *out, struct page page)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         g_free(fields[i].value);
-    json_object_put(page.data);
 }

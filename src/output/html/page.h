@@ -10,13 +10,7 @@ struct page {
     const char *title;
     const char *summary; // plain text, for a viewer that runs no scripts
     const char *script;
-    json_object *data; // freed by page_write
+    json_object *data; // what --json prints; freed by page_write
 };
 
 void page_write(FILE *out, struct page page);
-
-// These add to a page's data, as json_fields.h does. Text has its invisible characters spelt out,
-// and a figure is [value, error] or null.
-void page_put_text(json_object *parent, const char *name, const char *text);
-void page_put_texts(json_object *parent, const char *name, const GPtrArray *texts);
-void page_put_figure(json_object *parent, const char *name, struct figure figure);

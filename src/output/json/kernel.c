@@ -137,6 +137,7 @@ static void put_series(json_object *parent, const struct kernel_analysis *kernel
     for (size_t i = 0; i < kernel->point_count; i++) {
         json_object *point = json_put_object(series, NULL);
         json_put_count(point, "number", kernel->points[i].number);
+        json_put_count(point, "time_ns", kernel->points[i].time_ns);
         json_put_count(point, "bytes", kernel->points[i].bytes);
         json_put_count(point, "readvised_bytes", kernel->points[i].readvised_bytes);
     }

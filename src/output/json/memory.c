@@ -40,6 +40,7 @@ static void put_ledger(json_object *rss, const char *name, const struct ledger *
     for (enum ledger_row row = 0; row < LEDGER_ROWS; row++) {
         json_object *entry = json_put_object(rows, NULL);
         json_put_text(entry, "name", ledger_row_name(row));
+        json_put_text(entry, "description", ledger_row_text(row));
         json_put_figure(entry, "bytes", ledger->rows[row]);
     }
     json_object *details = json_put_object(rss, details_name);
@@ -73,7 +74,10 @@ static void put_rss(json_object *root, const struct analysis *analysis)
         json_put_count(entry, "time_ns", ledger->time_ns);
         json_put_count(entry, "rss_bytes", ledger->rss_bytes);
         for (enum ledger_row row = 0; row < LEDGER_ROWS; row++)
-            json_put_whole(entry, ledger_row_name(row), ledger->rows[row].value);
+            json_put_figure(entry, ledger_row_name(row), ledger->rows[row]);
+        json_put_figure(entry, "used_bytes", ledger->used_bytes);
+        json_put_figure(entry, "held_bytes", ledger->held_bytes);
+        json_put_figure(entry, "untouched_bytes", ledger->untouched_bytes);
     }
 }
 
@@ -117,6 +121,22 @@ static void put_size_classes(json_object *root, const struct analysis *analysis)
     }
 }
 
+static uint64_t size_group_max_bytes(unsigned group)
+{
+    return group + 1 < WIRE_SIZE_GROUPS ? UINT64_C(16) << group : UINT64_MAX;
+}
+
+// The histograms leave out their empty buckets, and an axis needs them all.
+static void put_bucket_limits(json_object *limits, const struct analysis *analysis)
+{
+    json_object *classes = json_put_array(limits, "size_classes");
+    for (unsigned i = 0; i < WIRE_SIZE_CLASSES && analysis->totals.observed; i++)
+        json_put_count(classes, NULL, analysis->size_classes[i].max_bytes);
+    json_object *groups = json_put_array(limits, "lifetimes_by_size");
+    for (unsigned group = 0; group < WIRE_SIZE_GROUPS; group++)
+        json_put_count(groups, NULL, size_group_max_bytes(group));
+}
+
 static void put_lifetimes(json_object *root, const struct lifetimes *lifetimes)
 {
     json_put_bool(root, "lifetimes_exact", lifetimes->exact);
@@ -141,8 +161,7 @@ static void put_lifetimes(json_object *root, const struct lifetimes *lifetimes)
                 continue;
             json_object *cell = json_put_object(cells, NULL);
             json_put_count(cell, "max_ns", bucket->max_ns);
-            json_put_count(cell, "max_bytes",
-                           group + 1 < WIRE_SIZE_GROUPS ? UINT64_C(16) << group : UINT64_MAX);
+            json_put_count(cell, "max_bytes", size_group_max_bytes(group));
             json_put_whole(cell, "blocks", lifetimes->freed_by_size[group][i]);
             json_put_whole(cell, "still_live_blocks", lifetimes->still_live_by_size[group][i]);
         }
@@ -172,5 +191,6 @@ void json_memory(json_object *root, const struct analysis *analysis)
     put_arenas(root, &analysis->arenas);
     put_size_classes(root, analysis);
     put_lifetimes(root, &analysis->lifetimes);
+    put_bucket_limits(json_put_object(root, "bucket_max_bytes"), analysis);
     put_timeline(root, analysis);
 }

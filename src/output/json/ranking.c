@@ -9,6 +9,31 @@ static void put_value(json_object *parent, const char *name, enum ranking_unit u
     (unit == RANKING_IN_RATIO ? json_put_real : json_put_whole)(parent, name, value);
 }
 
+static void put_columns(json_object *list)
+{
+    static const char *const units[] = {
+        [RANKING_IN_BYTES] = "bytes",
+        [RANKING_IN_RATIO] = "ratio",
+        [RANKING_IN_COUNT] = "count",
+        [RANKING_IN_NS] = "ns",
+    };
+    for (size_t i = 0; i < RANKING_FIGURES; i++) {
+        json_object *column = json_put_object(list, NULL);
+        json_put_text(column, "name", ranking_columns[i].name);
+        json_put_text(column, "heading", ranking_columns[i].heading);
+        json_put_text(column, "unit", units[ranking_columns[i].unit]);
+    }
+}
+
+static void put_timeline(json_object *timeline, const struct ranking_result *result)
+{
+    for (size_t i = 0; i < result->point_count; i++) {
+        json_object *point = json_put_object(timeline, NULL);
+        json_put_count(point, "time_ns", result->points[i].time_ns);
+        json_put_count(point, "rss_bytes", result->points[i].rss_bytes);
+    }
+}
+
 static void put_ranges(json_object *row, const struct ranking_result *result)
 {
     json_object *ranges = json_put_object(row, "ranges");
@@ -41,6 +66,7 @@ static void put_result(json_object *row, const struct ranking *ranking,
         json_put_count(row, "runs", result->runs);
         put_ranges(row, result);
     }
+    put_timeline(json_put_array(row, "timeline"), result);
 }
 
 static void put_recording(json_object *root, const struct ranking *ranking)
@@ -67,6 +93,7 @@ json_object *json_ranking(const struct ranking *ranking)
     json_put_text(root, "process", ranking->process);
     json_put_text(root, "verdict", ranking->verdict);
     json_put_text(root, "choice", ranking->choice ? ranking->choice->backend : NULL);
+    put_columns(json_put_array(root, "columns"));
 
     json_object *results = json_put_array(root, "results");
     for (size_t i = 0; i < ranking->asked_count; i++)

@@ -12,6 +12,23 @@ static void put_list(json_object *parent, const char *name, GStrv list)
         json_put_text(array, NULL, *list);
 }
 
+static void put_sentences(json_object *root, const char *name, const GPtrArray *sentences)
+{
+    json_object *array = json_put_array(root, name);
+    for (unsigned i = 0; i < sentences->len; i++)
+        json_put_text(array, NULL, sentences->pdata[i]);
+}
+
+static void put_thread_names(json_object *names, const struct model *model)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < model->threads.count; i++) {
+        char *name = model->threads.items[i].name;
+        if (*name && g_hash_table_add(seen, name))
+            json_put_text(names, NULL, name);
+    }
+}
+
 static const char *text_or_null(const char *text)
 {
     return *text ? text : NULL;
@@ -35,6 +52,7 @@ void json_process(json_object *parent, const struct analysis *analysis)
     json_put_count(process, "start_unix_ns", recorded->start_realtime_ns);
     json_put_count(process, "duration_ns", model->duration_ns);
     json_put_count(process, "threads_seen", model->threads_seen);
+    put_thread_names(json_put_array(process, "thread_names"), model);
     json_put_text(process, "trace", model->path);
 
     json_object *backend = json_put_object(parent, "backend");
@@ -104,6 +122,7 @@ void json_finding(json_object *array, const struct finding *finding)
     json_put_text(object, "id", finding->id);
     json_put_text(object, "summary", finding->summary);
     json_put_text(object, "evidence", evidence);
+    put_sentences(object, "evidence_lines", finding->evidence);
     json_put_text(object, "advice", advice);
     json_put_figure(object, "bytes_at_stake", finding->bytes_at_stake);
     json_put_whole(object, "ns_at_stake", finding->ns_at_stake.value);
@@ -120,15 +139,9 @@ void json_finding(json_object *array, const struct finding *finding)
     put_cures(object, finding);
 }
 
-static void put_sentences(json_object *root, const char *name, const GPtrArray *sentences)
-{
-    json_object *array = json_put_array(root, name);
-    for (unsigned i = 0; i < sentences->len; i++)
-        json_put_text(array, NULL, sentences->pdata[i]);
-}
-
 static void put_judgement(json_object *root, const struct report *report)
 {
+    json_put_text(root, "headline", report->headline);
     put_sentences(root, "verdict", report->verdict);
     json_object *findings = json_put_array(root, "findings");
     for (size_t i = 0; i < report->findings.count; i++)
@@ -160,6 +173,16 @@ static void put_marks(json_object *root, const struct analysis *analysis)
     }
 }
 
+static void put_modules(json_object *modules, const struct model *model)
+{
+    for (size_t i = 0; i < model->modules.count && model->symbols; i++) {
+        json_object *module = json_put_object(modules, NULL);
+        json_put_text(module, "path", model->modules.items[i].path);
+        json_put_text(module, "symbols",
+                      module_state_text(symbols_module_state(model->symbols, i)));
+    }
+}
+
 json_object *json_report(const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
@@ -171,6 +194,7 @@ json_object *json_report(const struct report *report)
     json_memory(root, analysis);
     json_kernel(root, analysis);
     put_marks(root, analysis);
+    put_modules(json_put_array(root, "modules"), report->model);
     json_sites(root, analysis);
     if (!model_is_traced(report->model))
         json_untraced(root, report);

@@ -62,6 +62,7 @@ static void put_frame(json_object *frames, GHashTable *made, const struct symbol
         return;
     }
     frame = json_put_object(frames, NULL);
+    json_put_text(frame, "label", symbol->label);
     json_put_text(frame, "function", symbol->function);
     json_put_text(frame, "file", symbol->file);
     json_put_count_if(frame, "line", symbol->line > 0, symbol->line);

@@ -4,10 +4,10 @@ function describeArena(arena) {
   return [
     arena.index ? `Arena ${arena.index}` : "The main arena",
     [
-      ["resident", withMargin(arena.resident)],
-      ["in use", withMargin(arena.live)],
-      ["free", withMargin(arena.free)],
-      ["most ever in use", withMargin(arena.peak_live)],
+      ["resident", withMargin(figureOf(arena, "resident_bytes"))],
+      ["in use", withMargin(figureOf(arena, "live_bytes"))],
+      ["free", withMargin(figureOf(arena, "free_bytes"))],
+      ["most ever in use", withMargin(figureOf(arena, "peak_live_bytes"))],
       [
         "threads",
         `${count(arena.threads)}${arena.thread_names ? `; lately ${arena.thread_names}` : ""}`,
@@ -22,13 +22,13 @@ function arenasChart(width) {
   const name = (i) => (i < arenas.length ? String(arenas[i].index || "main") : "");
   const up = heightAxis(
     "bytes",
-    largest(arenas.flatMap((arena) => [valueOf(arena.resident), valueOf(arena.peak_live)])),
+    largest(arenas.flatMap((arena) => [arena.resident_bytes ?? 0, arena.peak_live_bytes ?? 0])),
   );
   const chart = plot("Arenas", width, 220, bandAxis(0, columns, width / 34, name, 0.5), up);
   chart.add(
     arenas.map((arena, i) => {
-      const [from, to, resident] = [i + 0.14, i + 0.86, valueOf(arena.resident)];
-      const [live, peak] = [Math.min(valueOf(arena.live), resident), valueOf(arena.peak_live)];
+      const [from, to, resident] = [i + 0.14, i + 0.86, arena.resident_bytes ?? 0];
+      const [live, peak] = [Math.min(arena.live_bytes ?? 0, resident), arena.peak_live_bytes ?? 0];
       return [
         svg("rect.bar", { ...chart.box(from, to, 0, live), fill: colour("live") }),
         svg("rect", { ...chart.box(from, to, live, resident), fill: colour("retained") }),
@@ -55,7 +55,7 @@ function arenasSection() {
     [swatch(colour("retained")), "free, still resident"],
     [html("span.swatch.line"), "most ever in use"],
   );
-  const surveyed = data.arenas.some(({ resident }) => resident);
+  const surveyed = data.arenas.some((arena) => present(arena.resident_bytes));
   return card(
     "Arenas",
     key,

@@ -1,38 +1,24 @@
 // The sites' stacks, merged into a tree by function.
 
-function decodeFrames({ strings, frames }) {
-  return range(0, frames.length / 5).map((i) => {
-    const [label, name, file, module] = range(0, 4).map(
-      (field) => strings[frames[5 * i + field] - 1],
-    );
-    return {
-      label,
-      name,
-      file,
-      module,
-      line: frames[5 * i + 4],
-      key: `${name ?? label}\n${module}`,
-    };
-  });
+function frameAt(index) {
+  const pairs = Object.entries(data.shared[index]).map(([field, at]) => [field, data.shared[at]]);
+  const { function: name, ...frame } = Object.fromEntries(pairs);
+  return { ...frame, name, key: `${name ?? frame.label}\n${frame.module}` };
 }
 
-// Each site is {frames, figures}: its frames innermost first, and a figure for each measure.
-function decodeSites(stacks) {
-  const frames = decodeFrames(stacks);
+// Each is a site of the report, with its frames written out, innermost first.
+function listSites() {
+  const known = [];
   const remark = (label) => ({ label, key: label });
-  const sites = stacks.sites.map(([innermost, cutShort, ...figures]) => {
-    const path = [];
-    for (let node = innermost; node; node = stacks.nodes[2 * node - 2])
-      path.push(frames[stacks.nodes[2 * node - 1] - 1]);
-    if (path.length === 0) path.push(remark("(no stack)"));
-    else if (cutShort) path.push(remark("(outer frames not recorded)"));
-    return { frames: path, figures };
+  const sites = data.sites.map((site) => {
+    const frames = site.frames.map((index) => (known[index] ??= frameAt(index)));
+    if (frames.length === 0) frames.push(remark("(no stack)"));
+    else if (site.cut_short) frames.push(remark("(outer frames not recorded)"));
+    return { ...site, frames };
   });
-  if (stacks.smaller_count)
-    sites.push({
-      frames: [remark(`(${plural(stacks.smaller_count, "smaller stack")})`)],
-      figures: stacks.smaller,
-    });
+  const smaller = data.smaller_sites;
+  if (smaller.count)
+    sites.push({ ...smaller, frames: [remark(`(${plural(smaller.count, "smaller stack")})`)] });
   return sites;
 }
 
@@ -46,8 +32,8 @@ function buildCallTree(sites, measure, fromAllocator) {
     children: new Map(),
   });
   const root = newNode({ label: "all", key: "" }, null);
-  for (const { frames, figures } of sites) {
-    const [value, error] = figures[measure] ?? [0, 0];
+  for (const { frames, ...site } of sites) {
+    const [value, error] = figureOf(site, measure.field) ?? [0, 0];
     if (!(value > 0)) continue;
     let node = root;
     for (const frame of [null, ...(fromAllocator ? frames : [...frames].reverse())]) {

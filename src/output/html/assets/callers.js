@@ -3,29 +3,31 @@
 const FIRST_CALLERS = 8;
 
 function callerRow(caller, most) {
-  const { label, through, min_size: least, max_size: greatest, freed } = caller;
+  const { name: label, through, freed_by_another_thread_share: freedElsewhere } = caller;
+  const [least, greatest] = [caller.min_requested_bytes, caller.max_requested_bytes];
+  const cell = (field) => figureCell(figureOf(caller, field));
   const search = () => document.dispatchEvent(new CustomEvent("find-frame", { detail: label }));
   // A survey keeps only its largest sites, so a 0 here says nothing.
-  const atPeak = valueOf(caller.at_peak)
-    ? figureCell(caller.at_peak)
+  const atPeak = caller.bytes_at_rss_peak
+    ? cell("bytes_at_rss_peak")
     : html("span.empty", { title: "not among the largest then" }, "\u2013");
   return [
     [
       html("button.link.code", { onclick: search, title: "Find in the flame graph" }, label),
       through && html("span.note", ` through ${through}`),
     ],
-    meter(valueOf(caller.at_peak) / most, colour("live")),
+    meter(caller.bytes_at_rss_peak / most, colour("live")),
     atPeak,
-    figureCell(caller.peak),
-    figureCell(caller.live),
-    figureCell(caller.allocated),
+    cell("peak_live_bytes"),
+    cell("live_bytes"),
+    cell("allocated_bytes"),
     bytes(least) === bytes(greatest) ? bytes(least) : `${bytes(least)} \u2013 ${bytes(greatest)}`,
-    freed ? percent(caller.freed_elsewhere / freed) : "",
+    present(freedElsewhere) ? percent(freedElsewhere) : "",
   ];
 }
 
 function callersSection() {
-  if (data.callers.length === 0) return null;
+  if (!data.callers?.length) return null;
   const headings = [
     "function",
     "",
@@ -36,7 +38,7 @@ function callersSection() {
     "block size",
     "freed by another thread",
   ];
-  const most = largest(data.callers.map((caller) => valueOf(caller.at_peak)));
+  const most = largest(data.callers.map((caller) => caller.bytes_at_rss_peak));
   const body = html("div");
   const show = (limit) =>
     fill(

@@ -2,7 +2,14 @@
 
 // Building elements. Strings become text nodes, and nothing in a page is ever parsed as markup.
 
-const data = JSON.parse(document.getElementById("data").textContent);
+// Characters that do not show, or that reorder others, are spelt out as in the text report.
+const spell = (character) => encodeURIComponent(character).toLowerCase().replaceAll("%", "\\x");
+const visible = (text) => text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, spell);
+
+// What --json prints.
+const data = JSON.parse(document.getElementById("data").textContent, (_, value) =>
+  typeof value === "string" ? visible(value) : value,
+);
 
 const present = (item) => item !== null && item !== undefined && item !== false;
 

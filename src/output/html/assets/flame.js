@@ -2,6 +2,24 @@
 
 const FRAME_HEIGHT = 20;
 const MODULE_HUES = [28, 210, 150, 48, 265, 185, 5, 95];
+const FLAME_MEASURES = [
+  {
+    field: "peak_live_bytes",
+    title: "Own peaks",
+    meaning: "The most that each stack ever had in use. The peaks need not have come together.",
+  },
+  {
+    field: "bytes_at_rss_peak",
+    title: "At peak RSS",
+    meaning: "In use when RSS was highest. Only the largest stacks of that moment are recorded.",
+  },
+  { field: "live_bytes", title: "Still in use", meaning: "In use when the trace ends." },
+  {
+    field: "allocated_bytes",
+    title: "Allocated",
+    meaning: "All that was allocated, freed since or not.",
+  },
+];
 
 function describeFrame(node, root) {
   const { label, name, file, module } = node.frame;
@@ -82,7 +100,7 @@ function drawFlames(pixels, { root, focus, matches, hueOf, zoom }) {
 
 function flameSection() {
   const title = "Flame graph";
-  const sites = decodeSites(data.stacks);
+  const sites = listSites();
   if (sites.length === 0) return card(title, null, note("Not observed: no block was sampled."));
 
   const modules = [
@@ -100,7 +118,7 @@ function flameSection() {
   const reset = html("button", { onclick: () => view.zoom(view.root) }, "Zoom out");
   const [found, meaning] = [html("span.note.found", { role: "status" }), note()];
   const graph = responsive("div", (pixels) => drawFlames(pixels, view));
-  let [measure, fromAllocator, query] = [0, false, ""];
+  let [measure, fromAllocator, query] = [null, false, ""];
   const view = {
     hueOf,
     matches: ({ label, name, file, module }) =>
@@ -124,15 +142,15 @@ function flameSection() {
     graph.redraw();
   }
   function rebuild() {
-    fill(meaning, `${data.stacks.measures[measure].meaning} Click a frame to zoom in.`);
+    fill(meaning, `${measure.meaning} Click a frame to zoom in.`);
     view.root = buildCallTree(sites, measure, fromAllocator);
     view.zoom(view.root);
   }
 
   const measures = choice(
-    data.stacks.measures.map(({ title }) => title),
+    FLAME_MEASURES.map(({ title }) => title),
     (index) => {
-      measure = index;
+      measure = FLAME_MEASURES[index];
       rebuild();
     },
   );

@@ -1,19 +1,19 @@
 // Kernel memory calls, and the length of each release against its number. A range that is advised
 // over and over, longer each time, shows as a ramp.
 
-const isRepeat = ([, length, readvised]) => readvised > length / 2;
+const isRepeat = (point) => point.readvised_bytes > point.bytes / 2;
 
 function releasesChart(width) {
-  const { points } = data.kernel;
-  const numbers = points.map(([number]) => number);
+  const points = data.kernel.series;
+  const numbers = points.map(({ number }) => number);
   const pad = Math.max((numbers.at(-1) - numbers[0]) / 100, 0.5);
   const across = linearAxis("count", numbers[0] - pad, numbers.at(-1) + pad, width / 80);
-  const up = heightAxis("bytes", largest(points.map(([, length]) => length)));
+  const up = heightAxis("bytes", largest(points.map((point) => point.bytes)));
   const chart = plot("Advised length against call number", width, 260, across, up);
   const dots = (chosen, name) =>
     svg("path.dots", {
       d: chosen
-        .map(([number, length]) => `M${chart.x(number).toFixed(1)} ${chart.y(length).toFixed(1)}h0`)
+        .map((at) => `M${chart.x(at.number).toFixed(1)} ${chart.y(at.bytes).toFixed(1)}h0`)
         .join(""),
       stroke: colour(name),
       "stroke-width": points.length > 300 ? 3 : 6,
@@ -29,14 +29,14 @@ function releasesChart(width) {
   chart.node.append(
     withTooltip(svg("rect.target", chart.whole()), (event) => {
       const { px, py } = chart.pointer(event);
-      const [number, length, readvised, time] = nearest(points, ([a, b]) =>
-        Math.hypot(chart.x(a) - px, chart.y(b) - py),
+      const point = nearest(points, (at) =>
+        Math.hypot(chart.x(at.number) - px, chart.y(at.bytes) - py),
       );
       return [
-        `Call ${count(number)}, at ${duration(time)}`,
+        `Call ${count(point.number)}, at ${duration(point.time_ns)}`,
         [
-          ["length", bytes(length)],
-          ["advised again", bytes(readvised)],
+          ["length", bytes(point.bytes)],
+          ["advised again", bytes(point.readvised_bytes)],
         ],
       ];
     }),
@@ -44,13 +44,26 @@ function releasesChart(width) {
   return chart.node;
 }
 
+// Each kind of call that was made, with madvise's followed by its parts.
+function listCalls({ kernel, madvise }) {
+  if (!kernel.by_call) return [{ ...madvise, name: "madvise" }];
+  const named = (calls) => Object.entries(calls).map(([name, entry]) => ({ ...entry, name }));
+  const parts = named(madvise.by_advice).map((entry) => ({ ...entry, is_part: true }));
+  return named(kernel.by_call)
+    .flatMap((entry) => (entry.name === "madvise" ? [entry, ...parts] : entry))
+    .filter(({ calls }) => calls > 0);
+}
+
+const byAllocator = (places) =>
+  sum(places.filter(({ origin }) => origin === "allocator").map(({ calls }) => calls));
+
 function callsTable(calls) {
   return table(
     ["call", "calls", "by the allocator", "bytes", "time"],
     calls.map((entry) => [
       html(entry.is_part ? "code.part" : "code", entry.name),
       count(entry.calls),
-      present(entry.by_allocator) ? count(entry.by_allocator) : "",
+      entry.places ? count(byAllocator(entry.places)) : "",
       bytes(entry.bytes),
       duration(entry.ns),
     ]),
@@ -58,11 +71,11 @@ function callsTable(calls) {
 }
 
 function kernelSection() {
-  const { kernel } = data;
+  const { kernel, madvise } = data;
   const title = "Kernel calls";
   if (kernel.not_observed) return card(title, null, note(`Not observed: ${kernel.not_observed}.`));
   const releases =
-    kernel.points.length === 0
+    kernel.series.length === 0
       ? note("No page was given back with madvise.")
       : [
           html("h3", "Advised length against call number"),
@@ -72,20 +85,21 @@ function kernelSection() {
             [swatch(colour("fragmented")), "mostly pages already given back"],
           ),
         ];
-  const mark = kernel.readvised_estimated && present(kernel.readvised) ? "~" : "";
+  const mark = kernel.releases?.estimated_bytes && present(madvise.readvised_bytes) ? "~" : "";
+  const calls = listCalls(data);
   return card(
     title,
     null,
     html(
       "div.tiles",
       tile("Share of CPU time, at most", percent(kernel.cpu_share)),
-      tile("Advised", bytes(kernel.advised)),
-      tile("Advised again, unused since", mark + bytes(kernel.readvised)),
-      tile("Faulted straight back in", bytes(kernel.refaulted)),
+      tile("Advised", bytes(madvise.bytes)),
+      tile("Advised again, unused since", mark + bytes(madvise.readvised_bytes)),
+      tile("Faulted straight back in", bytes(kernel.refaulted_bytes)),
     ),
     html(
       "div.split",
-      kernel.calls.length > 0 ? callsTable(kernel.calls) : note("There were none."),
+      calls.length > 0 ? callsTable(calls) : note("There were none."),
       html("div.flow", releases),
     ),
     kernel.caveat && note(kernel.caveat),

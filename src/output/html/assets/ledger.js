@@ -1,41 +1,44 @@
 // RSS over time, stacked by the ledger's rows, beside the ledger of one moment.
 
+const ledgers = data.rss.ledger_over_time;
+const ledgerRows = data.rss.ledger ?? [];
+const teardown = data.window.teardown_ns;
+
+const ledgerAt = (moment) => ledgers.findLast(({ time_ns: time }) => time === moment?.time_ns);
+const peakLedger = ledgerAt(data.rss.ledger_details);
+// The one that the verdict speaks of.
+const judgedLedger = ledgerAt(data.findings[0]) ?? peakLedger;
+
 function ledgerTable(ledger, when) {
-  const rows = data.timeline.rows.map(({ name, text }, i) => {
-    const pair = ledger.rows[i];
-    const share = valueOf(pair) ? percent(pair[0] / ledger.rss) : "";
+  const rows = ledgerRows.map(({ name, description }) => {
+    const pair = figureOf(ledger, name);
+    const share = valueOf(pair) ? percent(pair[0] / ledger.rss_bytes) : "";
     return [
-      html(valueOf(pair) ? "span" : "span.empty", swatch(colour(name)), text),
+      html(valueOf(pair) ? "span" : "span.empty", swatch(colour(name)), description),
       figureCell(pair),
       share,
     ];
   });
   // Top to bottom as in the chart.
-  const body = [...rows.reverse(), [html("b", "RSS"), html("b", bytes(ledger.rss)), ""]];
-  const untouched = valueOf(ledger.untouched) > ledger.rss / 100;
+  const body = [...rows.reverse(), [html("b", "RSS"), html("b", bytes(ledger.rss_bytes)), ""]];
+  const untouched = figureOf(ledger, "untouched_bytes");
   return [
     table([when, "", ""], body),
-    untouched &&
-      note(
-        `${figure(ledger.untouched)} more is allocated but was never touched, so is not resident.`,
-      ),
+    valueOf(untouched) > ledger.rss_bytes / 100 &&
+      note(`${figure(untouched)} more is allocated but was never touched, so is not resident.`),
   ];
 }
 
 function ledgerBands(chart) {
-  const { ledgers, rows } = data.timeline;
   // One survey alone is drawn as a column.
   const half = (chart.to - chart.from) / 100;
   const times = ledgers.length === 1 ? [-half, half] : [0];
   const columns = ledgers.flatMap((ledger) =>
-    times.map((shift) => ({ ...ledger, time: ledger.time + shift })),
+    times.map((shift) => ({ ...ledger, time: ledger.time_ns + shift })),
   );
   let floor = columns.map(({ time }) => [time, 0]);
-  return rows.map(({ name }, i) => {
-    const ceiling = floor.map(([time, height], at) => [
-      time,
-      height + valueOf(columns[at].rows[i]),
-    ]);
+  return ledgerRows.map(({ name }) => {
+    const ceiling = floor.map(([time, height], at) => [time, height + columns[at][name]]);
     const band = chart.area([...ceiling, ...floor.reverse()], colour(name));
     floor = ceiling;
     return columns.length > 0 && configure(band, { class: "band" });
@@ -45,8 +48,8 @@ function ledgerBands(chart) {
 // Every mark has a line, and a label if there is room for it.
 function markRules(chart) {
   let free = chart.left;
-  const visible = data.timeline.marks.filter(({ time }) => time >= chart.from && time <= chart.to);
-  return visible.map(({ time, label }) => {
+  const shown = data.marks.filter(({ time_ns: time }) => time >= chart.from && time <= chart.to);
+  return shown.map(({ time_ns: time, label }) => {
     const width = CHARACTER_WIDTH * label.length;
     const x = Math.min(chart.x(time), chart.right - width);
     const fits = x >= free;
@@ -59,16 +62,16 @@ function markRules(chart) {
 }
 
 function describeMoment(chart, event) {
-  const { ticks, marks, teardown } = data.timeline;
+  const { timeline, marks } = data;
   const { px, value } = chart.pointer(event);
-  const [time, rss, live] = nearest(ticks, ([at]) => at - value);
-  const near = marks.filter((mark) => Math.abs(chart.x(mark.time) - px) < 5).slice(0, 5);
+  const { time_ns: time, ...tick } = nearest(timeline, ({ time_ns: at }) => at - value);
+  const near = marks.filter((mark) => Math.abs(chart.x(mark.time_ns) - px) < 5).slice(0, 5);
   const late = present(teardown) && time >= teardown ? ", during the teardown" : "";
   return [
     moment(time, (chart.to - chart.from) / 200) + late,
     [
-      ["RSS", bytes(rss)],
-      ["in live blocks", bytes(live)],
+      ["RSS", bytes(tick.rss_bytes)],
+      ["in live blocks", bytes(tick.live_bytes)],
       ...near.map(({ label }) => ["mark", label]),
     ],
   ];
@@ -99,17 +102,17 @@ function dragToZoom(chart, target, zoom) {
 }
 
 function timelineChart(width, [from, to], view) {
-  const { ticks, ledgers, teardown } = data.timeline;
-  const series = (column) =>
-    ticks.filter((tick) => present(tick[column])).map((tick) => [tick[0], tick[column]]);
+  const ticks = data.timeline;
+  const series = (field) =>
+    ticks.filter((tick) => present(tick[field])).map((tick) => [tick.time_ns, tick[field]]);
   const highest = largest([
-    ...ticks.map(([, rss, live]) => rss ?? live),
-    ...ledgers.map(({ rss }) => rss),
+    ...ticks.map((tick) => tick.rss_bytes ?? tick.live_bytes),
+    ...ledgers.map((ledger) => ledger.rss_bytes),
   ]);
   // Memory that is never touched can put live bytes far above RSS; the bands keep half the height.
   const up = heightAxis(
     "bytes",
-    Math.max(highest, Math.min(largest(ticks.map((tick) => tick[2])), 2 * highest)),
+    Math.max(highest, Math.min(largest(ticks.map((tick) => tick.live_bytes)), 2 * highest)),
   );
   const across = linearAxis("time", from, to, width / 100);
   const chart = {
@@ -123,19 +126,19 @@ function timelineChart(width, [from, to], view) {
   const point = (ledger) =>
     configure(
       cursor,
-      ledger ? { x1: chart.x(ledger.time), x2: chart.x(ledger.time) } : { x1: 0, x2: 0 },
+      ledger ? { x1: chart.x(ledger.time_ns), x2: chart.x(ledger.time_ns) } : { x1: 0, x2: 0 },
     );
   point(view.pinned());
   const target = withTooltip(svg("rect.target.zoomable", chart.whole()), (event) =>
     describeMoment(chart, event),
   );
-  const rss = series(1);
+  const rss = series("rss_bytes");
   chart.add(
     // Before the first survey and after the last, only the total is known.
     rss.length > 0 && chart.area([[rss[0][0], 0], ...rss, [rss.at(-1)[0], 0]], colour("line")),
     ledgerBands(chart),
     chart.line(rss, colour("ink")),
-    chart.line(series(2), colour("ink"), ".dashed"),
+    chart.line(series("live_bytes"), colour("ink"), ".dashed"),
     present(teardown) && teardown < to && svg("rect.shade", chart.box(teardown, to, 0, up.to)),
     markRules(chart),
     cursor,
@@ -151,7 +154,7 @@ function timelineChart(width, [from, to], view) {
     configure(target, {
       onpointermove(event) {
         const { value } = chart.pointer(event);
-        visit(nearest(ledgers, ({ time }) => time - value));
+        visit(nearest(ledgers, ({ time_ns: time }) => time - value));
       },
       onpointerleave: () => visit(view.pinned()),
     });
@@ -160,12 +163,12 @@ function timelineChart(width, [from, to], view) {
 }
 
 function ledgerSection() {
-  const { ticks, ledgers, peak, end, judged, teardown } = data.timeline;
+  const ticks = data.timeline;
   const title = "Where the RSS is";
   if (ticks.length === 0)
     return card(title, null, note("Not observed: the trace has no reading of RSS in this time."));
 
-  const whole = [ticks[0][0], ticks.at(-1)[0]];
+  const whole = [ticks[0].time_ns, ticks.at(-1).time_ns];
   const side = html("div.ledger.flow");
   const reset = html("button", { hidden: true, onclick: () => view.zoom(whole) }, "Whole run");
   let [span, pinned] = [whole, undefined];
@@ -175,7 +178,7 @@ function ledgerSection() {
       ledger &&
       fill(
         side,
-        ledgerTable(ledger, `at ${moment(ledger.time, (span[1] - span[0]) / 200 || 1e6)}`),
+        ledgerTable(ledger, `at ${moment(ledger.time_ns, (span[1] - span[0]) / 200 || 1e6)}`),
       ),
     zoom(next) {
       span = next;
@@ -186,20 +189,21 @@ function ledgerSection() {
   };
   const chart = responsive("div.chart", (width) => timelineChart(width, span, view));
   const stops = [
-    ["At the peak", peak],
-    ["At the end", end],
+    ["At the peak", peakLedger],
+    ["At the end", ledgerAt(data.rss.ledger_before_teardown_details)],
   ];
-  if (judged !== peak && judged !== end) stops.unshift(["At the finding", judged]);
+  const isJudged = ([, ledger]) => ledger === judgedLedger;
+  if (!stops.some(isJudged)) stops.unshift(["At the finding", judgedLedger]);
   const moments =
-    present(peak) &&
+    present(peakLedger) &&
     choice(
       stops.map(([label]) => label),
       (index) => {
-        pinned = ledgers[stops[index][1]];
+        pinned = stops[index][1];
         view.show(pinned);
         chart.redraw();
       },
-      stops.findIndex(([, index]) => index === judged),
+      stops.findIndex(isJudged),
     );
   if (!moments)
     fill(side, note("The ledger was not observed: the trace has no survey in this time."));

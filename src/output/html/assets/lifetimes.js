@@ -7,30 +7,34 @@ function bucketText(limits, i, format) {
     : `over ${format(limits[i - 1])}`;
 }
 
-function describeCell(group, bucket) {
-  const { exact, sizes, ages, freed, live } = data.lifetimes;
-  const blocks = (number) => number > 0 && (exact ? "" : "~") + plural(number, "block");
+const sizes = data.bucket_max_bytes.lifetimes_by_size.map(limitOf);
+const ages = (data.lifetimes ?? []).map((bucket) => limitOf(bucket.max_ns));
+
+function describeCell({ group, bucket, freed, live }) {
+  const blocks = (number) =>
+    number > 0 && (data.lifetimes_exact ? "" : "~") + plural(number, "block");
   return [
     `${bucketText(sizes, group, bytes)}, aged ${bucketText(ages, bucket, duration)}`,
     [
-      ["freed", blocks(freed[group][bucket])],
-      ["still in use", blocks(live[group][bucket])],
+      ["freed", blocks(freed)],
+      ["still in use", blocks(live)],
     ],
   ];
 }
 
 const heatCells = () =>
-  data.lifetimes.freed
-    .flatMap((row, group) =>
-      row.map((freed, bucket) => {
-        const live = data.lifetimes.live[group][bucket];
-        return { group, bucket, live, blocks: freed + live };
-      }),
-    )
-    .filter(({ blocks }) => blocks > 0);
+  data.lifetimes_by_size
+    .map(({ max_bytes: size, max_ns: age, blocks: freed, still_live_blocks: live }) => ({
+      group: sizes.indexOf(limitOf(size)),
+      bucket: ages.indexOf(limitOf(age)),
+      freed,
+      live,
+      blocks: freed + live,
+    }))
+    .filter(({ blocks }) => blocks > 0)
+    .sort((a, b) => a.group - b.group);
 
 function heatMap(width, cells) {
-  const { sizes, ages } = data.lifetimes;
   const extent = (field, least, most) => {
     const values = cells.map((cell) => cell[field]);
     const from = Math.max(Math.min(...values, most - least), 0);
@@ -43,7 +47,7 @@ function heatMap(width, cells) {
   const chart = plot("Blocks by size and lifetime", width, 300, across, up);
   const hottest = Math.log1p(largest(cells.map(({ blocks }) => blocks)));
   chart.add(
-    cells.map(({ group, bucket, live, blocks }) =>
+    cells.map(({ group, bucket, freed, live, blocks }) =>
       withTooltip(
         svg("rect.cell", {
           ...chart.box(bucket, bucket + 1, group + 0.04, group + 0.96, 1),
@@ -51,7 +55,7 @@ function heatMap(width, cells) {
           fill: colour(live > blocks / 2 ? "live" : "fragmented"),
           "fill-opacity": 0.18 + 0.82 * (Math.log1p(blocks) / hottest) ** 1.5,
         }),
-        () => describeCell(group, bucket),
+        () => describeCell({ group, bucket, freed, live }),
       ),
     ),
   );
@@ -67,7 +71,7 @@ function lifetimesCard() {
     [swatch(colour("live")), "mostly still in use"],
   );
   const most = count(largest(cells.map(({ blocks }) => blocks)));
-  const source = data.lifetimes.exact ? "Exact." : "Estimated from samples.";
+  const source = data.lifetimes_exact ? "Exact." : "Estimated from samples.";
   return card(
     title,
     key,

@@ -11,27 +11,44 @@ const PAINTS = [
   "lazy_free",
   "files",
 ];
-const FORMATS = { bytes, ratio, count, duration };
+const FORMATS = { bytes, ratio, count, ns: duration };
 
-const ranked = data.results.filter(({ failure }) => !failure);
-const paintOf = (result) => colour(PAINTS[data.results.indexOf(result) % PAINTS.length]);
+const predicted = data.kind === "predicted";
+// A replay also ranks the backend that was recorded, whether or not it was asked for.
+const results = [
+  ...data.results,
+  ...(data.results.some(({ baseline }) => baseline) ? [] : [data.recorded.replayed]),
+].sort((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
+const ranked = results.filter(({ failure }) => !failure);
+const paintOf = (result) => colour(PAINTS[results.indexOf(result) % PAINTS.length]);
 const nameOf = (result) => [swatch(paintOf(result)), html("code", result.backend)];
-const mark = data.predicted ? "~" : "";
+const mark = predicted ? "~" : "";
+
+// Over the runs. A replay has only one.
+const spreadOf = (result, name) =>
+  present(result[name]) && {
+    median: result[name],
+    ...(result.ranges?.[name] ?? { min: result[name], max: result[name] }),
+  };
 
 function verdictSection() {
+  const variables = results.find(({ backend }) => backend === data.choice)?.variables;
+  const headline = predicted
+    ? `Predicted by replaying ${data.trace}`
+    : `Measured by running ${data.command}`;
   const setting =
-    data.variables &&
-    html("div.tile.first-cure", note("Start the program with"), html("code", data.variables));
+    variables &&
+    html("div.tile.first-cure", note("Start the program with"), html("code", variables));
   return html(
     "section",
-    html("p.headline", data.headline),
+    html("p.headline", headline),
     html("h1", data.verdict),
     setting ? html("div.tiles", setting) : null,
   );
 }
 
-function changeCell({ is_baseline: isBaseline, peak_change: change }) {
-  if (isBaseline) return html("span.note", data.predicted ? "as recorded" : "baseline");
+function changeCell({ baseline: isBaseline, peak_change: change }) {
+  if (isBaseline) return html("span.note", predicted ? "as recorded" : "baseline");
   if (!present(change)) return "";
   if (Math.abs(change) < 0.005) return "same";
   const tone = Math.abs(change) < 0.05 ? "" : change < 0 ? ".good" : ".bad";
@@ -40,7 +57,7 @@ function changeCell({ is_baseline: isBaseline, peak_change: change }) {
 
 function podiumRow(result, most) {
   if (result.failure) return [[nameOf(result), html("p.bad", result.failure)], "", "failed", ""];
-  const peak = result.figures.peak_rss_bytes;
+  const peak = spreadOf(result, "peak_rss_bytes");
   const style = peak && {
     left: `${(100 * peak.min) / most}%`,
     width: `${(100 * (peak.max - peak.min)) / most}%`,
@@ -54,24 +71,27 @@ function podiumRow(result, most) {
 }
 
 function podiumSection() {
-  const most = largest(ranked.map(({ figures }) => figures.peak_rss_bytes?.max));
+  const most = largest(ranked.map((result) => spreadOf(result, "peak_rss_bytes").max));
   const runs = largest(ranked.map((result) => result.runs));
+  const recorded = data.recorded?.peak_rss_bytes;
   const section = card(
-    data.predicted ? "Predicted peak RSS" : "Peak RSS",
+    predicted ? "Predicted peak RSS" : "Peak RSS",
     null,
     table(
       ["allocator", "", "peak RSS", "change"],
-      data.results.map((result) => podiumRow(result, most)),
+      results.map((result) => podiumRow(result, most)),
     ),
     runs > 1 && note(`Medians of ${runs} runs. Each line spans the lowest and the highest.`),
-    present(data.recorded_peak) && note(`The recorded run peaked at ${bytes(data.recorded_peak)}.`),
+    present(recorded) && note(`The recorded run peaked at ${bytes(recorded)}.`),
   );
   section.classList.add("podium");
   return section;
 }
 
+const pointsOf = ({ timeline }) => timeline.map((point) => [point.time_ns, point.rss_bytes]);
+
 function historyChart(width, drawn) {
-  const all = drawn.flatMap(({ points }) => points);
+  const all = drawn.flatMap(pointsOf);
   const across = linearAxis("time", 0, largest(all.map(([time]) => time)), width / 100);
   const chart = plot(
     "RSS over time",
@@ -80,17 +100,17 @@ function historyChart(width, drawn) {
     across,
     heightAxis("bytes", largest(all.map(([, rss]) => rss))),
   );
-  chart.add(drawn.map((result) => chart.line(result.points, paintOf(result))));
+  chart.add(drawn.map((result) => chart.line(pointsOf(result), paintOf(result))));
   chart.add(
     withTooltip(svg("rect.target", chart.whole()), (event) => {
       const { value } = chart.pointer(event);
-      const rssOf = ({ points }) =>
+      const rssOf = (points) =>
         value > points.at(-1)[0]
           ? "ended"
           : mark + bytes(nearest(points, ([time]) => time - value)[1]);
       return [
         moment(value, across.to / 200),
-        drawn.map((result) => [nameOf(result), rssOf(result)]),
+        drawn.map((result) => [nameOf(result), rssOf(pointsOf(result))]),
       ];
     }),
   );
@@ -98,7 +118,7 @@ function historyChart(width, drawn) {
 }
 
 function historySection() {
-  const drawn = ranked.filter(({ points }) => points.length > 1);
+  const drawn = ranked.filter(({ timeline }) => timeline.length > 1);
   if (drawn.length === 0) return null;
   return card(
     "RSS over time",
@@ -110,7 +130,7 @@ function historySection() {
 
 function figuresSection() {
   if (ranked.length === 0) return null;
-  const columns = data.columns.filter(({ name }) => ranked.some(({ figures }) => figures[name]));
+  const columns = data.columns.filter(({ name }) => ranked.some((row) => spreadOf(row, name)));
   const cell = (entry, format) =>
     entry
       ? html(
@@ -126,7 +146,7 @@ function figuresSection() {
       ["allocator", ...columns.map(({ heading }) => heading)],
       ranked.map((result) => [
         nameOf(result),
-        ...columns.map(({ name, unit }) => cell(result.figures[name], FORMATS[unit])),
+        ...columns.map(({ name, unit }) => cell(spreadOf(result, name), FORMATS[unit])),
       ]),
     ),
   );

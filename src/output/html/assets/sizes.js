@@ -2,27 +2,32 @@
 
 const SIZE_MEASURES = [
   { title: "Blocks", field: "allocations", kind: "count" },
-  { title: "Bytes", field: "usable", kind: "bytes" },
-  { title: "Still in use", field: "live", kind: "bytes" },
+  { title: "Bytes", field: "usable_bytes", kind: "bytes" },
+  { title: "Still in use", field: "live_bytes", kind: "bytes" },
 ];
 
-function describeSizeClass(entry) {
-  const title = present(entry.max)
-    ? `${count(entry.min)} to ${count(entry.max)} bytes`
-    : `${bytes(entry.min)} or more`;
+const isUsed = (entry) => entry.allocations || entry.live_bytes;
+
+function describeSizeClass({ usable_bytes: usable, ...entry }) {
+  const title = limitOf(entry.max_bytes)
+    ? `${count(entry.min_bytes)} to ${count(entry.max_bytes)} bytes`
+    : `${bytes(entry.min_bytes)} or more`;
   return [
     title,
     [
-      ["allocated", `${plural(entry.allocations, "block")}, ${bytes(entry.usable)}`],
-      ["rounding", entry.usable > 0 && `${percent(1 - entry.requested / entry.usable)} of that`],
-      ["still in use", `${plural(entry.live_blocks, "block")}, ${bytes(entry.live)}`],
+      ["allocated", `${plural(entry.allocations, "block")}, ${bytes(usable)}`],
+      ["rounding", usable > 0 && `${percent(1 - entry.requested_bytes / usable)} of that`],
+      ["still in use", `${plural(entry.live_blocks, "block")}, ${bytes(entry.live_bytes)}`],
     ],
   ];
 }
 
 function sizesChart(width, { field, kind }) {
-  const classes = data.size_classes;
-  const used = range(0, classes.length).filter((i) => classes[i].allocations || classes[i].live);
+  const limits = data.bucket_max_bytes.size_classes;
+  const classes = limits.map(
+    (limit) => data.size_classes.find((entry) => entry.max_bytes === limit) ?? {},
+  );
+  const used = range(0, classes.length).filter((i) => isUsed(classes[i]));
   const [from, to] = [
     Math.max(used[0] - 2, 0),
     Math.min(Math.max(used.at(-1) + 3, used[0] + 12), classes.length),
@@ -32,7 +37,7 @@ function sizesChart(width, { field, kind }) {
     from,
     to,
     width / 70,
-    (i) => (present(classes[i].max) ? bytes(classes[i].max) : "more"),
+    (i) => (limitOf(limits[i]) ? bytes(limits[i]) : "more"),
     0.5,
     4,
   );
@@ -55,14 +60,13 @@ function sizesChart(width, { field, kind }) {
 
 function sizesCard() {
   const title = "Size classes";
-  if (data.size_classes.length === 0)
+  if (!data.size_classes)
     return card(
       title,
       null,
       note("Not observed: the program's allocations do not pass through the shim."),
     );
-  if (!data.size_classes.some((entry) => entry.allocations || entry.live))
-    return card(title, null, note("Nothing was allocated."));
+  if (!data.size_classes.some(isUsed)) return card(title, null, note("Nothing was allocated."));
   let measure;
   const chart = responsive("div.chart", (width) => sizesChart(width, measure));
   const measures = choice(

@@ -57,6 +57,11 @@ const percent = observed((share) => {
   return `${value.toFixed(value > 0 && value < 0.95 ? 1 : 0)}%`;
 });
 
+const figureOf = (object, name) =>
+  present(object?.[name]) ? [object[name], object[`${name}_error`] ?? 0] : null;
+// The last bucket of a histogram has no upper end.
+const limitOf = (limit) => (limit < 2 ** 63 ? limit : null);
+
 const valueOf = (figure) => figure?.[0] ?? 0;
 const looksEstimated = ([value, error]) => error > 0.005 * Math.abs(value);
 const figure = observed((pair) => (looksEstimated(pair) ? "~" : "") + bytes(pair[0]));

@@ -3,7 +3,7 @@
 function firstCureTile() {
   const cure = data.findings[0]?.cures.find(({ kind }) => kind !== "avoid");
   if (!cure) return null;
-  const gain = cure.bytes ? `: it addresses ${figure(cure.bytes)}` : "";
+  const gain = present(cure.bytes) ? `: it addresses ${figure(figureOf(cure, "bytes"))}` : "";
   return html(
     "a.tile.first-cure",
     { href: "#findings" },
@@ -13,7 +13,7 @@ function firstCureTile() {
 }
 
 function verdictSection() {
-  const { totals } = data;
+  const judged = (field) => figure(figureOf(judgedLedger, field));
   const [answer, ...more] = data.verdict;
   return html(
     "section",
@@ -22,10 +22,10 @@ function verdictSection() {
     html("p.lead", more.join(" ")),
     html(
       "div.tiles",
-      tile("RSS", figure(totals.rss)),
-      tile([swatch(colour("live")), "In use"], figure(totals.used)),
-      tile([swatch(colour("retained")), "Freed, still resident"], figure(totals.held)),
-      firstCureTile() ?? tile("Allocations", count(totals.allocations)),
+      tile("RSS", judged("rss_bytes")),
+      tile([swatch(colour("live")), "In use"], judged("used_bytes")),
+      tile([swatch(colour("retained")), "Freed, still resident"], judged("held_bytes")),
+      firstCureTile() ?? tile("Allocations", count(data.totals.allocations)),
     ),
   );
 }
@@ -41,7 +41,8 @@ function copyButton(text) {
   return navigator.clipboard && button;
 }
 
-function cureBox({ kind, setting, note: text, bytes: gain }) {
+function cureBox({ kind, setting, note: text, ...cure }) {
+  const gain = figureOf(cure, "bytes");
   return html(
     `div.cure.${kind}`,
     html(
@@ -55,9 +56,10 @@ function cureBox({ kind, setting, note: text, bytes: gain }) {
 }
 
 function findingBox(finding, index) {
+  const atStake = figureOf(finding, "bytes_at_stake");
   const stakes = [
-    valueOf(finding.bytes) > 0 && figure(finding.bytes),
-    finding.ns && `${duration(finding.ns[0])} of CPU time`,
+    valueOf(atStake) > 0 && figure(atStake),
+    present(finding.ns_at_stake) && `${duration(finding.ns_at_stake)} of CPU time`,
   ].filter(Boolean);
   const evidence = (text) =>
     text.startsWith(" ") ? html("p.listed.code", text.trim()) : html("p", text);
@@ -67,11 +69,11 @@ function findingBox(finding, index) {
       "div.title",
       html("h3", `${index + 1}. ${finding.id}`),
       stakes.length > 0 &&
-        html("span.stake", { title: withMargin(finding.bytes) }, `${stakes.join(", ")} at stake`),
+        html("span.stake", { title: withMargin(atStake) }, `${stakes.join(", ")} at stake`),
     ),
     html(
       "div.split",
-      html("div.flow", html("p.summary", finding.summary), finding.evidence.map(evidence)),
+      html("div.flow", html("p.summary", finding.summary), finding.evidence_lines.map(evidence)),
       html("div.flow", finding.cures.map(cureBox)),
     ),
   );
@@ -79,12 +81,13 @@ function findingBox(finding, index) {
 
 function findingsSection() {
   const found = data.findings.length > 0;
+  const checks = Object.entries(data.checked);
   return card(
     found ? "Why, and what to do" : "No findings",
     null,
     data.findings.map(findingBox),
-    data.checks.length > 0 &&
-      html("div.finding.flow", html("h3.good", "Checked"), definitions(data.checks)),
+    checks.length > 0 &&
+      html("div.finding.flow", html("h3.good", "Checked"), definitions(checks)),
     data.caveats.length > 0 &&
       html(
         "div.finding.flow",
@@ -95,24 +98,25 @@ function findingsSection() {
 }
 
 function processSection() {
-  const { process } = data;
+  const { process, backend, totals } = data;
   const lines = (texts) => texts.map((text) => html("div.code", text));
-  const module = ({ path, text }) => html("div", html("code", path), " ", html("span.note", text));
+  const module = ({ path, symbols }) =>
+    html("div", html("code", path), " ", html("span.note", symbols));
   return card(
     "What was traced",
     null,
     definitions([
-      ["Command", lines([process.arguments.join(" ")])],
+      ["Command", lines([process.arguments.join(" ") || process.executable])],
       [
         "Started",
-        `${new Date(process.started_ms).toISOString().slice(0, 19).replace("T", " ")} UTC`,
+        `${new Date(process.start_unix_ns / 1e6).toISOString().slice(0, 19).replace("T", " ")} UTC`,
       ],
-      ["Allocator", [process.backend, " ", html("code.note", process.backend_path)]],
+      ["Allocator", [backend.name, " ", html("code.note", backend.path)]],
       ["Settings", lines(process.settings)],
       [
         "Sampling",
-        process.sample_bytes
-          ? `one block in every ${bytes(process.sample_bytes)} allocated, on average`
+        totals.sample_bytes
+          ? `one block in every ${bytes(totals.sample_bytes)} allocated, on average`
           : "off",
       ],
       ["Threads", process.thread_names.join(", ")],
