@@ -10,6 +10,8 @@ mariadb    a throw-away mariadbd on its own socket
 sysbench   load for that server
 myrocks    the block-cache load on that server
 rocksdb    the block-cache load on db_bench
+sorts      large sorts from a pool of connections, on MariaDB or MySQL
+incidents  those three loads behind one interface
 recording  the flags that the real cases share, and where their traces go
 paired     alternating runs, medians and spread
 tables     Markdown tables and units

@@ -1,4 +1,4 @@
-"""A throw-away mariadbd: its own socket, no network, no configuration files."""
+"""A throw-away mariadbd or mysqld: its own socket, no network, no configuration files."""
 
 import contextlib
 import os
@@ -22,6 +22,14 @@ class Engine:
     name: str  # as in CREATE TABLE
     cache_bytes: int
     options: tuple[str, ...]
+    mysqld: str | None = None  # the path of MySQL's server, to run in place of MariaDB's
+
+
+def mysqld() -> str:
+    path = os.environ.get("MYSQLD")
+    if not path or not os.access(path, os.X_OK):
+        raise BenchError("set MYSQLD to MySQL's own server, such as conda-forge's mysql-server")
+    return path
 
 
 def myrocks(cache_mib: int = 64) -> Engine:
@@ -47,6 +55,9 @@ def innodb(pool_mib: int = 512) -> Engine:
 
 def install(datadir: Path, engine: Engine) -> None:
     """Creates the system tables in an empty directory."""
+    if engine.mysqld:
+        measure([engine.mysqld, "--no-defaults", "--initialize-insecure", f"--datadir={datadir}"])
+        return
     script = require("mariadb-install-db", "mariadb-server")
     flags = ["--no-defaults", "--skip-test-db", "--auth-root-authentication-method=normal"]
     if engine.name != "innodb":
@@ -124,7 +135,7 @@ def running(
         work = Path(name)
         command = [
             *prefix,
-            require("mariadbd", "mariadb-server"),
+            engine.mysqld or require("mariadbd", "mariadb-server"),
             "--no-defaults",
             f"--user={pwd.getpwuid(os.getuid()).pw_name}",
             f"--datadir={datadir.resolve()}",
@@ -134,6 +145,7 @@ def running(
             f"--tmpdir={work}",
             "--skip-networking",
             "--table-open-cache=64",
+            *(["--mysqlx=OFF", "--skip-log-bin"] if engine.mysqld else []),
             *engine.options,
             *options,
         ]
