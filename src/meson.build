@@ -9,6 +9,7 @@ libdir = get_option('libdir')
 layer_table = [
   {'name': 'words', 'needs': [dependency('glib-2.0'), cc.find_library('m')]},
   {'name': 'allocators'},
+  {'name': 'programs'},
   {'name': 'trace', 'needs': [dependency('libzstd')]},
   {
     'name': 'symbols',

@@ -13,6 +13,14 @@ struct option_list {
     char assignment;       // between an option's name and its value
 };
 
+// How to tell a copy that is built into a program or a library.
+struct allocator_marks {
+    const char *name;
+    const char *text;       // that only its code has among its constants, also when stripped
+    const char *functions;  // a pattern: one of these is on the stack whenever it maps memory
+    const char *statistics; // the call that prints its own
+};
+
 struct allocator {
     enum wire_allocator id;
     const char *file_prefixes[3]; // of its library, if that is not "libNAME"
@@ -25,6 +33,7 @@ struct allocator {
     char *(*option_for_variable)(const char *variable);
     void (*read_tuning)(GStrv settings, unsigned version, struct tuning *tuning);
 
+    struct allocator_marks marks;
     const char *own_call;  // an example of its entry points that the shim does not see
     const char *why_holds; // a sentence on why it keeps more than was ever in use
 

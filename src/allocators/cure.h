@@ -20,6 +20,12 @@ enum ailment {
     AIL_LAZY_FREE = 1 << 7,
     AIL_EAGER_RELEASE = 1 << 8, // pages are given back too soon, or too often
     AIL_RELEASE_STALL = 1 << 9,
+    AIL_ALLOCATION_STALL = 1 << 10,    // an allocation gives back what was freed earlier
+    AIL_CACHED_TOP = 1 << 11,          // freed blocks in a thread's cache hold up the top of a heap
+    AIL_TINY_CACHED_TOP = 1 << 12,     // and some would go to a fast bin without it
+    AIL_ALIGNED_HOLES = 1 << 13,       // an aligned block does not fit where one was freed
+    AIL_LARGE_ALIGNED_HOLES = 1 << 14, // and is large enough to be mapped
+    AIL_KEPT_MAPPINGS = 1 << 15,       // small blocks each have a mapping of their own
     AIL_FREE_PAGES = AIL_SURPLUS | AIL_PAST_PEAK,
 };
 

@@ -101,6 +101,25 @@ static const struct cure_row cures[] = {
              "trims them. This turns those off. It helps unless a live block sits above them."},
     {AIL_FREE_PAGES, TO_PURGING_JEMALLOC("Needs no change to the program.")},
 
+    {AIL_CACHED_TOP, .setting = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0", .risk = RISK_SLOWER,
+     .note = "Turns the threads' caches off, so freed blocks join the top, and more calls take an "
+             "arena's lock."},
+    {AIL_TINY_CACHED_TOP,
+     .setting = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0",
+     .risk = RISK_SLOWER,
+     .note = "Turns the threads' caches and the fast bins off, so freed blocks join the top, and "
+             "more calls take an arena's lock."},
+
+    {AIL_LARGE_ALIGNED_HOLES, .setting = "MALLOC_MMAP_THRESHOLD_=131072", .risk = RISK_SLOWER,
+     .note = "Each of these blocks then gets a mapping of its own, which leaves no hole, and costs "
+             "two system calls and fresh page faults."},
+    {AIL_ALIGNED_HOLES | AIL_LARGE_ALIGNED_HOLES, .switches_to = &jemalloc_allocator,
+     .note = "It keeps small blocks apart from large ones, so an aligned block fits its hole."},
+
+    {AIL_KEPT_MAPPINGS, .setting = "MALLOC_MMAP_THRESHOLD_=33554432",
+     .note = "The blocks then start in the heap, where realloc frees all of the rest. Any value "
+             "above the size that they start with will do."},
+
     {AIL_MOVED_THRESHOLD, .setting = "MALLOC_MMAP_THRESHOLD_=131072", .risk = RISK_SLOWER,
      .note = "Setting it stops both thresholds from moving. Each block of 128 KiB or more then "
              "costs two system calls and fresh page faults."},
@@ -125,6 +144,8 @@ const struct allocator glibc_allocator = {
     .options = {"GLIBC_TUNABLES", ":", '='},
     .option_for_variable = tunable_for,
     .read_tuning = read_tuning,
+    .marks = {"glibc", .functions = "^(__libc_)?(malloc|calloc|realloc|memalign)$|^sysmalloc",
+              .statistics = "malloc_info()"},
     .why_holds = "glibc gives back only the top of a heap, and puts large blocks in new mappings "
                  "when no free stretch is long enough.",
     .block_bytes = block_bytes,

@@ -81,8 +81,8 @@ static const struct cure_row cures[] = {
      .applies = purges_oversize,
      .note = "Large blocks too then wait up to 10 s for reuse. They go back by MADV_FREE, so they "
              "count in RSS until the kernel needs them."},
-    {AIL_RELEASE_STALL, .setting = "MALLOC_CONF=background_thread:true", .since = VERSION(5, 0),
-     .before = VERSION_UNKNOWN,
+    {AIL_RELEASE_STALL | AIL_ALLOCATION_STALL, .setting = "MALLOC_CONF=background_thread:true",
+     .since = VERSION(5, 0), .before = VERSION_UNKNOWN,
      .note = "Pages that have waited their time then go back from jemalloc's threads."},
     {0},
 };
@@ -92,6 +92,9 @@ const struct allocator jemalloc_allocator = {
     .variable_prefixes = {"MALLOC_CONF=", "JE_MALLOC_CONF="},
     .options = {"MALLOC_CONF", ",", ':'},
     .read_tuning = read_tuning,
+    .marks = {"jemalloc", .text = "<jemalloc>: ",
+              .functions = "^(je_|_rjem_)|(^|_)(pages_map|extent_alloc_mmap|mallocx)$",
+              .statistics = "malloc_stats_print()"},
     .own_call = "mallocx",
     .why_holds = "jemalloc keeps free pages in the arena that they came from until they decay, and "
                  "threads on other arenas cannot use them.",

@@ -45,6 +45,10 @@ const struct allocator mimalloc_allocator = {
     .id = WIRE_MIMALLOC,
     .variable_prefixes = {"MIMALLOC_"},
     .read_tuning = read_tuning,
+    // MyISAM's functions start with mi_ too.
+    .marks = {"mimalloc", .text = "mimalloc: warning: ",
+              .functions = "^_?mi_(os_|prim_|unix_mmap|reserve_os|malloc|heap_malloc)",
+              .statistics = "mi_stats_print()"},
     .own_call = "mi_malloc",
     .why_holds = "mimalloc keeps a heap for each thread. A block freed by another thread is not "
                  "reused until its owner allocates again.",

@@ -51,12 +51,20 @@ static const struct cure_row cures[] = {
     {AIL_EAGER_RELEASE, CURE_ACTION, .setting = "upgrade to gperftools 2.6 or later",
      .before = VERSION(2, 6), .applies = is_storm,
      .note = "It no longer advises a freed span's neighbours again."},
+    {AIL_ALLOCATION_STALL, .setting = "TCMALLOC_AGGRESSIVE_DECOMMIT=1", .risk = RISK_SLOWER,
+     .since = VERSION(2, 6),
+     .note = "Before its heap grows past each 128 MiB, tcmalloc may give back every free span at "
+             "once, under the lock that all threads need. With this, each goes back as it is "
+             "freed, at the price of more page faults."},
     {0},
 };
 
 const struct allocator tcmalloc_allocator = {
     .id = WIRE_TCMALLOC,
     .variable_prefixes = {"TCMALLOC_"},
+    .marks = {"tcmalloc", .text = "tcmalloc: allocation failed",
+              .functions = "^(TCMalloc_SystemAlloc|tcmalloc::)",
+              .statistics = "MallocExtension::GetStats()"},
     .own_call = "tc_malloc",
     .why_holds = "tcmalloc gives free spans back slowly, and grows when none is long enough.",
     .worth_replaying = {"TCMALLOC_RELEASE_RATE=10"},

@@ -34,19 +34,50 @@ static size_t namespace_length(const char *label)
     return end ? (size_t)(end - label) + 2 : 0;
 }
 
+// A frame that every stack of its kind has: a thread's plumbing, or a bridge between languages.
+static bool is_scaffolding(const char *label)
+{
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(
+            &pattern,
+            g_regex_new("(^|::)(main|_start|operator\\(\\)|(BG)?Thread(Body|Main|Proc|Func|Entry)?"
+                        "|\\w*Thread(Wrapper|Start)|\\w*spawn_thread|thread_(main|start|entry)"
+                        "|(do_)?handle_(one_)?connection)$"
+                        "|^runtime\\.(asm)?cgocall|^ffi_call",
+                        G_REGEX_RAW, 0, NULL));
+    return g_regex_match(pattern, label, 0, NULL);
+}
+
+static bool is_in_libc(const struct symbol *symbol)
+{
+    return symbol->module && allocator_in_library(symbol->module)->is_libc;
+}
+
+// The frames that lie inside the thread's start routine. A whole stack of a later thread ends in
+// libc, and that of the first in the program's _start, which leaves main to be told by its name.
+static size_t count_inside_start_routine(struct symbol_list stack)
+{
+    size_t count = stack.count;
+    if (!is_in_libc(&stack.items[count - 1]))
+        return count;
+    while (count > 0 && (is_in_libc(&stack.items[count - 1]) ||
+                         is_standard_library(stack.items[count - 1].label)))
+        count--;
+    return count - (count > 0);
+}
+
 // In C++, the first frame outside the caller's namespace says most: it is where the program called
 // the library. Failing that, the outermost one inside it. In C, the next frame with a name.
 static const char *find_via(struct symbol_list stack, size_t caller)
 {
     const char *label = stack.items[caller].label, *next = NULL;
-    size_t length = namespace_length(label);
-    for (size_t i = caller + 1; i < stack.count; i++) {
+    size_t length = namespace_length(label), count = count_inside_start_routine(stack);
+    for (size_t i = caller + 1; i < count; i++) {
         const struct symbol *symbol = &stack.items[i];
-        if (!symbol->function || symbol->label == label || callers_is_wrapper(symbol->label))
+        if (!symbol->function || symbol->label == label || is_in_libc(symbol) ||
+            callers_is_wrapper(symbol->label) || is_scaffolding(symbol->label))
             continue;
-        if (g_str_has_prefix(symbol->label, "__libc_start") ||
-            g_str_equal(symbol->label, "start_thread"))
-            break;
         if (length == 0 || strncmp(symbol->label, label, length) != 0)
             return symbol->label;
         next = symbol->label;
@@ -66,9 +97,9 @@ static size_t nearest_named(struct symbol_list stack, size_t caller)
     return caller;
 }
 
-struct attribution callers_attribute(struct symbols *symbols, size_t site)
+// Past a wrapper there may be only the bridge from another language, where the walk ends.
+static struct attribution attribute(struct symbol_list stack)
 {
-    struct symbol_list stack = symbols_of_site(symbols, site);
     if (stack.count == 0)
         return (struct attribution){.caller = NO_STACK};
     size_t caller = 0;
@@ -76,6 +107,8 @@ struct attribution callers_attribute(struct symbols *symbols, size_t site)
         caller++;
     if (caller == stack.count)
         caller = 0;
+    else if (caller > 0 && caller == stack.count - 1 && is_scaffolding(stack.items[caller].label))
+        caller--;
     const char *through = caller > 0 ? stack.items[caller - 1].label : NULL;
     caller = nearest_named(stack, caller);
     return (struct attribution){
@@ -83,6 +116,22 @@ struct attribution callers_attribute(struct symbols *symbols, size_t site)
         .through = through,
         .via = find_via(stack, caller),
     };
+}
+
+struct attribution callers_attribute(struct symbols *symbols, size_t site)
+{
+    return attribute(symbols_of_site(symbols, site));
+}
+
+struct attribution callers_attribute_kernel_call(const struct model *model, size_t site)
+{
+    struct symbol_list stack = symbols_of_site(model->symbols, site);
+    while (stack.count > 1 &&
+           (is_in_libc(stack.items) || g_strcmp0(stack.items->module, model->backend.path) == 0)) {
+        stack.items++;
+        stack.count--;
+    }
+    return attribute(stack);
 }
 
 static void add_usage(struct site_usage *sum, const struct site_usage *usage)

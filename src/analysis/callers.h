@@ -13,6 +13,9 @@ struct attribution {
 
 struct attribution callers_attribute(struct symbols *symbols, size_t site);
 
+// For the stack of a kernel call, which may start inside the allocator.
+struct attribution callers_attribute_kernel_call(const struct model *model, size_t site);
+
 // Whether a function of this name only hands a request for memory on.
 bool callers_is_wrapper(const char *label);
 

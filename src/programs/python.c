@@ -1,0 +1,25 @@
+// CPython. pymalloc serves objects of up to 512 bytes from arenas that it maps itself, and gives an
+// arena back only when all of it is free.
+#include "programs/program.h"
+
+static const struct cure_row built_in_cures[] = {
+    {.switches_to = &jemalloc_allocator,
+     .setting = "PYTHONMALLOC=malloc MALLOC_CONF=background_thread:true",
+     .risk = RISK_SLOWER,
+     .reach = REACH_SOME,
+     .note = "One surviving object keeps a whole arena of pymalloc, but only a few pages of "
+             "jemalloc. Every object then goes through malloc, where a trace sees it."},
+    {.kind = CURE_ACTION,
+     .setting = "call sys._debugmallocstats()",
+     .reach = REACH_NOTHING,
+     .note = "It prints how much of the arenas is in allocated blocks, and needs no restart."},
+    {0},
+};
+
+const struct program python_program = {
+    .file_prefixes = {"python"},
+    .own_allocator = {"pymalloc", .text = "pymalloc_debug",
+                      .functions =
+                          "^(_PyObject_Arena|_PyMem_Arena|pymalloc_|_?PyObject_[MC]alloc$)"},
+    .built_in_cures = built_in_cures,
+};
