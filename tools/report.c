@@ -8,15 +8,18 @@
 #include "output/json/report.h"
 #include "output/text/report.h"
 #include "output/text/sites.h"
+#include "report/gate.h"
 #include "trace/error.h"
 
 enum { SITES_BY_DEFAULT = 20 };
 
 static struct {
     gboolean json, sites, check;
-    char *html, *from, *to;
+    char *html, *from, *to, *fail_on, **ignored;
     int limit;
 } flags = {.limit = SITES_BY_DEFAULT};
+
+static struct gate gate;
 
 static const GOptionEntry options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &flags.json, "Print JSON, with sizes in bytes", NULL},
@@ -24,8 +27,12 @@ static const GOptionEntry options[] = {
     {"sites", 0, 0, G_OPTION_ARG_NONE, &flags.sites, "Print the call sites with their stacks",
      NULL},
     {"limit", 0, 0, G_OPTION_ARG_INT, &flags.limit, "How many sites (default 20; 0 for all)", "N"},
-    {"check", 0, 0, G_OPTION_ARG_NONE, &flags.check, "Exit with status 3 if there is a finding",
+    {"check", 0, 0, G_OPTION_ARG_NONE, &flags.check, "Exit with status 3 on a warning or worse",
      NULL},
+    {"fail-on", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_on,
+     "The same, from note, warning or critical on", "LEVEL"},
+    {"ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.ignored,
+     "Never fail on this finding; repeat it", "ID"},
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &flags.from, "Start at this time or mark", "TIME"},
     {"to", 0, 0, G_OPTION_ARG_FILENAME, &flags.to, "End at this time or mark", "TIME"},
     {0},
@@ -85,7 +92,9 @@ static int report_on(const struct model *model)
     if (!report)
         return cli_usage_error("%s", error->message);
 
-    int status = flags.check && report->findings.count ? CLI_FINDING : CLI_OK;
+    int status = flags.check && gate_stops(&gate, report->findings.items, report->findings.count)
+                     ? CLI_FINDING
+                     : CLI_OK;
     if (cli_write_output(flags.html, write_report, report, &error))
         suggest_next(report);
     else
@@ -103,6 +112,9 @@ int verb_report(int argc, char **argv)
         return cli_usage_error("--limit takes a number of sites, or 0 for all");
 
     g_autoptr(GError) error = NULL;
+    if (!gate_parse(&gate, flags.fail_on, flags.ignored, &error))
+        return cli_usage_error("%s", error->message);
+    flags.check |= flags.fail_on != NULL;
     g_autoptr(Model) model = target_open(argv[0], &error);
     if (g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED)) {
         if (flags.html || flags.sites || flags.check || flags.from || flags.to)

@@ -73,7 +73,8 @@ static void run(struct top *top)
     do {
         int64_t start_us = g_get_monotonic_time();
         if (start_us >= due_us) {
-            if (!top->view.paused && top->model->state == TRACE_RUNNING)
+            if (!top->view.paused &&
+                (top->model->state == TRACE_RUNNING || top->model->visible_pid))
                 look_again(top);
             int64_t end_us = g_get_monotonic_time();
             due_us = end_us + MAX(interval_us, WAIT_PER_LOOK * (end_us - start_us));

@@ -2,6 +2,7 @@
 groups:
   - name: malltrace
     rules:
+      # A note has no ratio, and neither has a finding that is over.
       - alert: MalltraceFinding
         expr: |
           malltrace_finding_ratio
@@ -15,7 +16,28 @@ groups:
             costs {{ $value | humanizePercentage }} of its RSS or CPU time
           description: "`malltrace report {{ $labels.pid }}` has the evidence and the cure."
 
-      # A finding judges the whole run. This one judges the present, and clears when it is over.
+      - alert: MalltraceCriticalFinding
+        expr: |
+          malltrace_finding_severity == 2
+          and ignoring (finding, state) malltrace_state{state="running"} == 1
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.process }} on {{ $labels.instance }}: {{ $labels.finding }} is critical"
+          description: "`malltrace report {{ $labels.pid }}` has the evidence and the cure."
+
+      - alert: MalltraceInconclusive
+        expr: |
+          malltrace_health{health="inconclusive"} == 1
+          and ignoring (health, state) malltrace_state{state="running"} == 1
+        for: 3h
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.process }} on {{ $labels.instance }} cannot be judged"
+          description: "`malltrace report {{ $labels.pid }}` says why, and what to do."
+
       - alert: MalltraceAllocatorHoldsMemory
         expr: |
           sum without (row) (malltrace_ledger_bytes{row=~"retained|fragmented"}) > 1024 ^ 3
@@ -45,8 +67,11 @@ groups:
             fill the host within 6 hours
           description: "`malltrace report --from=-3h {{ $labels.pid }}` shows what grows."
 
+      # The calls are timed by the wall clock, which also runs while a thread waits for a core.
       - alert: MalltraceTimeInKernelCalls
-        expr: sum without (call) (rate(malltrace_kernel_seconds_total[5m])) > 0.25
+        expr: |
+          sum without (call) (rate(malltrace_kernel_seconds_total[5m])) > 0.25
+          unless rate(malltrace_system_seconds_total[5m]) <= 0.25
         for: 10m
         labels:
           severity: warning

@@ -121,10 +121,10 @@ void analysis_free(struct analysis *analysis)
     g_free(analysis);
 }
 
-bool analysis_has_blind_spot(const struct analysis *analysis, const char *name)
+const struct blind_spot *analysis_blind_spot(const struct analysis *analysis, const char *name)
 {
     for (size_t i = 0; i < analysis->blind_spots->len; i++)
         if (g_str_equal(g_array_index(analysis->blind_spots, struct blind_spot, i).name, name))
-            return true;
-    return false;
+            return &g_array_index(analysis->blind_spots, struct blind_spot, i);
+    return NULL;
 }

@@ -35,4 +35,12 @@ struct analysis {
 struct analysis *analysis_new(const struct model *model, const struct window *window);
 void analysis_free(struct analysis *analysis);
 
-bool analysis_has_blind_spot(const struct analysis *analysis, const char *name);
+// NULL if it has none of that name.
+const struct blind_spot *analysis_blind_spot(const struct analysis *analysis, const char *name);
+
+// Whether the process runs, and the window reaches to now.
+static inline bool analysis_is_of_the_present(const struct analysis *analysis)
+{
+    return analysis->model->state == TRACE_RUNNING &&
+           analysis->window.to_ns >= analysis->model->duration_ns;
+}

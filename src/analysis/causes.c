@@ -139,11 +139,14 @@ static const struct causes *most_lasting(const struct causes *moments, size_t co
     return best;
 }
 
-// The peak is what sizes a machine, so another moment must cost clearly more to be chosen.
+// A running process is judged by the present. Otherwise the peak is what sizes a machine, so
+// another moment must cost clearly more to be chosen.
 static const struct causes *worst_of(const struct analysis *analysis, const struct causes *moments,
                                      struct cause_query query)
 {
     size_t count = analysis->working_ledgers;
+    if (analysis_is_of_the_present(analysis) && cost_of(&moments[count - 1], query) > 0)
+        return &moments[count - 1];
     const struct causes *worst = &moments[analysis->peak - analysis->ledgers.items];
     const struct causes *others[] = {
         &moments[count - 1],

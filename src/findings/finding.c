@@ -1,5 +1,11 @@
 #include "findings/finding.h"
 
+const char *finding_severity_name(enum finding_severity severity)
+{
+    static const char *const names[] = {"note", "warning", "critical"};
+    return names[severity];
+}
+
 void finding_init(struct finding *finding, const char *id)
 {
     *finding = (struct finding){

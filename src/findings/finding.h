@@ -3,6 +3,7 @@
 
 #include "analysis/causes.h"
 #include "analysis/top_callers.h"
+#include "words/sentences.h"
 #include "words/units.h"
 
 enum measure_unit { UNIT_BYTES, UNIT_NS, UNIT_COUNT, UNIT_RATIO };
@@ -14,8 +15,15 @@ struct measure {
     struct figure figure;
 };
 
+enum finding_severity { FINDING_NOTE, FINDING_WARNING, FINDING_CRITICAL };
+
+// "note", "warning" or "critical".
+const char *finding_severity_name(enum finding_severity severity);
+
 struct finding {
     const char *id;
+    enum finding_severity severity;
+    bool is_over;        // the process runs, and this is no longer so
     char *summary;       // one sentence
     GPtrArray *evidence; // of char *: sentences. One that starts with a blank is a row of a list
     GArray *measures;    // of struct measure
@@ -26,6 +34,11 @@ struct finding {
     struct figure ns_at_stake;    // likewise, of CPU time; not observed unless a rule sets it
     double share;                 // of RSS or of CPU time: findings rank by it
 };
+
+static inline bool finding_is_about_time(const struct finding *finding)
+{
+    return figure_is_observed(finding->ns_at_stake);
+}
 
 // A rule fires when it costs this share of RSS and this many bytes, or this share of CPU time.
 #define FINDING_MIN_SHARE 0.10

@@ -3,6 +3,10 @@
 #include "findings/advice.h"
 #include "findings/rules.h"
 
+// With four classes to a doubling, sizes at random lose a tenth, and some ordinary mixes a little
+// more.
+#define ORDINARY_SHARE 0.15
+
 static void advise_allocator(struct finding *finding, const struct analysis *analysis,
                              const struct ledger *ledger)
 {
@@ -46,6 +50,8 @@ bool rule_size_class_rounding(const struct analysis *analysis, struct finding *f
     if (!finding_has_cause(finding, analysis, CAUSE_ROUNDING, &causes))
         return false;
     const struct ledger *ledger = causes.ledger;
+    if (finding->share < ORDINARY_SHARE)
+        finding->severity = FINDING_NOTE;
     finding_summary(finding, "%s adds %s to the %s that was asked for, by rounding blocks up%s.",
                     analysis->model->backend.name, FIGURE(finding->bytes_at_stake),
                     FIGURE(ledger->rows[LEDGER_LIVE]),

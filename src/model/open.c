@@ -2,6 +2,7 @@
 
 #include "collect/locate.h"
 #include "collect/observe.h"
+#include "proc/proc.h"
 
 struct trace *model_open_trace(const char *operand, GError **error)
 {
@@ -37,5 +38,8 @@ struct model *model_open_again(struct model *earlier, GError **error)
     trace->path = g_strdup(earlier->path);
     g_autoptr(Trace) successor =
         trace->state == TRACE_REPLACED ? open_successor(earlier->visible_pid) : NULL;
+    // The new program may still be loading.
+    if (trace->state == TRACE_REPLACED && proc_read_rss_bytes(earlier->visible_pid))
+        trace->pid = earlier->visible_pid;
     return model_of_trace(successor ? successor : trace, g_steal_pointer(&earlier->symbols), NULL);
 }

@@ -151,13 +151,20 @@ static void append_rss(GString *text, const struct diff *diff)
     }
 }
 
+static bool is_warning(const struct finding *finding)
+{
+    return finding && finding->severity > FINDING_NOTE;
+}
+
+// Notes come and go without a word.
 static void append_findings(GString *text, const struct diff *diff, bool gone)
 {
     unsigned count = 0;
     for (unsigned i = 0; i < diff->findings->len; i++) {
         const struct finding_change *change =
             &g_array_index(diff->findings, struct finding_change, i);
-        if (!(gone ? change->after : change->before))
+        if (is_warning(gone ? change->before : change->after) &&
+            !is_warning(gone ? change->after : change->before))
             g_string_append_printf(text, "%s%s",
                                    count++ ? ", "
                                    : gone  ? " Gone: "
@@ -194,6 +201,9 @@ struct diff *diff_new(const struct report *before, const struct report *after)
     append_rss(verdict, diff);
     append_findings(verdict, diff, true);
     append_findings(verdict, diff, false);
+    if (before->health != after->health)
+        g_string_append_printf(verdict, " The verdict went from %s to %s.",
+                               health_name(before->health), health_name(after->health));
     diff->verdict = g_string_free(verdict, false);
     return diff;
 }

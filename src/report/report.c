@@ -1,39 +1,30 @@
 #include "report/report.h"
 
 #include "doctor/diagnosis.h"
-#include "findings/rules.h"
+#include "report/answer.h"
 #include "report/checks.h"
-#include "report/verdict.h"
+#include "report/context.h"
+#include "report/doubts.h"
+#include "report/judgement.h"
 
-static const struct rule {
-    const char *id;
-    bool (*fires)(const struct analysis *analysis, struct finding *finding);
-} rules[] = {
-#define X(function, id) {id, rule_##function},
-    RULE_TABLE(X)
-#undef X
-};
-
-static void insert_by_share(struct report *report, struct finding finding)
+const char *health_name(enum health health)
 {
-    struct finding *findings = report->findings.items;
-    size_t at = report->findings.count++;
-    for (; at > 0 && findings[at - 1].share < finding.share; at--)
-        findings[at] = findings[at - 1];
-    findings[at] = finding;
+    static const char *const names[] = {"healthy", "inconclusive", "problem"};
+    return names[health];
 }
 
-static void apply_rules(struct report *report)
+static void judge_health(struct report *report)
 {
-    report->findings.items = g_new(struct finding, G_N_ELEMENTS(rules));
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        struct finding finding;
-        finding_init(&finding, rules[i].id);
-        if (rules[i].fires(report->analysis, &finding))
-            insert_by_share(report, finding);
-        else
-            finding_clear(&finding);
-    }
+    const struct analysis *analysis = report->analysis;
+    const struct finding *first = report->findings.items;
+    bool has_warning = report_warnings(report) > 0;
+    report->ledger = has_warning && first->ledger           ? first->ledger
+                     : analysis_is_of_the_present(analysis) ? analysis->end
+                                                            : analysis->peak;
+    report->doubts = doubts_list(report);
+    report->health = has_warning           ? HEALTH_PROBLEM
+                     : report->doubts->len ? HEALTH_INCONCLUSIVE
+                                           : HEALTH_HEALTHY;
 }
 
 static void plan_next_start(struct report *report)
@@ -54,14 +45,13 @@ struct report *report_new(const struct model *model, const char *from, const cha
     report->model = model;
     report->analysis = analysis_new(model, &window);
     if (model_is_traced(model))
-        apply_rules(report);
+        judgement_make(report);
     else
         plan_next_start(report);
-    const struct ledger *blamed = report->findings.count ? report->findings.items[0].ledger : NULL;
-    report->ledger = blamed ? blamed : report->analysis->peak;
-    report->headline = verdict_headline(report->analysis);
-    report->verdict = verdict_answer(report);
-    report->caveats = verdict_caveats(report->analysis);
+    judge_health(report);
+    report->headline = context_headline(report->analysis);
+    report->verdict = answer_make(report);
+    report->caveats = context_caveats(report->analysis);
     report->checks = checks_make(report);
     return report;
 }
@@ -73,6 +63,7 @@ void report_free(struct report *report)
     for (size_t i = 0; i < report->findings.count; i++)
         finding_clear(&report->findings.items[i]);
     g_free(report->findings.items);
+    g_array_unref(report->doubts);
     g_free(report->headline);
     g_ptr_array_unref(report->verdict);
     g_ptr_array_unref(report->caveats);
@@ -84,6 +75,14 @@ void report_free(struct report *report)
         g_free(report->next_start);
     }
     g_free(report);
+}
+
+size_t report_warnings(const struct report *report)
+{
+    size_t count = 0;
+    while (count < report->findings.count && report->findings.items[count].severity > FINDING_NOTE)
+        count++;
+    return count;
 }
 
 const struct finding *report_finding(const struct report *report, const char *id)

@@ -10,11 +10,25 @@ struct check {
     char *text;
 };
 
+// A reason why a report without a warning cannot say that there is nothing to fix.
+struct doubt {
+    const char *name;
+    char *reason;          // a clause without a full stop
+    const char *next_step; // a sentence
+};
+
+enum health { HEALTH_HEALTHY, HEALTH_INCONCLUSIVE, HEALTH_PROBLEM };
+
+// "healthy", "inconclusive" or "problem".
+const char *health_name(enum health health);
+
 struct report {
     const struct model *model;
     struct analysis *analysis;
-    MODEL_TABLE(struct finding) findings; // most important first; none for a healthy run
-    const struct ledger *ledger; // what the verdict is about: the first finding's, else the peak
+    MODEL_TABLE(struct finding) findings; // the gravest first
+    GArray *doubts;                       // of struct doubt
+    enum health health; // a problem if there is a warning, else inconclusive if there is a doubt
+    const struct ledger *ledger; // what the verdict is about: a warning's, now or the peak
 
     char *headline;     // "mariadbd (pid 7), running 25 s, 44 threads, allocator glibc 2.36..."
     GPtrArray *verdict; // of char *: the answer, in a few sentences; the first can stand alone
@@ -31,6 +45,9 @@ struct report {
 struct report *report_new(const struct model *model, const char *from, const char *to,
                           GError **error);
 void report_free(struct report *report);
+
+// How many of the findings are warnings or worse. Those come first.
+size_t report_warnings(const struct report *report);
 
 // NULL if that rule did not fire.
 const struct finding *report_finding(const struct report *report, const char *id);

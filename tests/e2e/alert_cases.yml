@@ -19,6 +19,23 @@ tests:
               summary: "mariadbd on db: fragmentation costs 40% of its RSS or CPU time"
               description: "`malltrace report 1` has the evidence and the cure."
 
+  - name: a critical finding alerts at once, a note never, and a long doubt informs
+    interval: 1m
+    input_series:
+      - {series: 'malltrace_finding_severity{pid="1",finding="live-growth"}', values: 2x200}
+      - {series: 'malltrace_health{pid="1",health="inconclusive"}', values: 0x200}
+      - {series: 'malltrace_state{pid="1",state="running"}', values: 1x200}
+      - {series: 'malltrace_finding_severity{pid="2",finding="bypassed"}', values: 0x200}
+      - {series: 'malltrace_health{pid="2",health="inconclusive"}', values: 1x200}
+      - {series: 'malltrace_state{pid="2",state="running"}', values: 1x200}
+    promql_expr_test:
+      - expr: count by (alertname, pid) (ALERTS{alertstate="firing"})
+        eval_time: 3m
+        exp_samples: [{labels: '{alertname="MalltraceCriticalFinding",pid="1"}', value: 1}]
+      - expr: count by (alertname, severity) (ALERTS{pid="2",alertstate="firing"})
+        eval_time: 190m
+        exp_samples: [{labels: '{alertname="MalltraceInconclusive",severity="info"}', value: 1}]
+
   - name: held memory must be over 1 GiB and over half of RSS
     interval: 1m
     input_series:
@@ -50,12 +67,15 @@ tests:
         eval_time: 230m
         exp_samples: [{labels: '{pid="1"}', value: 1}]
 
-  - name: kernel calls are summed
+  - name: kernel calls are summed, and waiting for a core does not count
     interval: 1m
     input_series:
       - {series: 'malltrace_kernel_seconds_total{pid="1",call="madvise"}', values: 0+10x30}
       - {series: 'malltrace_kernel_seconds_total{pid="1",call="munmap"}', values: 0+10x30}
+      - {series: 'malltrace_system_seconds_total{pid="1"}', values: 0+25x30}
       - {series: 'malltrace_kernel_seconds_total{pid="2",call="madvise"}', values: 0+10x30}
+      - {series: 'malltrace_kernel_seconds_total{pid="3",call="madvise"}', values: 0+50x30}
+      - {series: 'malltrace_system_seconds_total{pid="3"}', values: 0+3x30}
     promql_expr_test:
       - expr: count by (pid) (ALERTS{alertname="MalltraceTimeInKernelCalls",alertstate="firing"})
         eval_time: 20m

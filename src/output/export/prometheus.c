@@ -147,6 +147,9 @@ static void write_kernel(struct exposition *to, const struct kernel_analysis *ke
     family(to, "kernel_seconds_total", "Wall time in those calls.");
     for (size_t i = 0; i < WIRE_KERNEL_CALLS; i++)
         series(to, "call", wire_kernel_call_name(i), (double)calls[i].ns / 1e9);
+    if (kernel->has_cpu)
+        metric(to, "system_seconds_total", "CPU time in the kernel, for whatever reason.",
+               (double)kernel->system_ns / 1e9);
     if (kernel->readvised_known)
         metric(to, "readvised_bytes_total", "Bytes given back again without having been used.",
                kernel->readvised_bytes);
@@ -159,9 +162,15 @@ static void write_kernel(struct exposition *to, const struct kernel_analysis *ke
 static void write_findings(struct exposition *to, const struct report *report)
 {
     const struct finding *findings = report->findings.items;
-    size_t count = report->findings.count;
-    metric(to, "findings", "How many findings the report has.", count);
-    family(to, "finding_ratio", "The share of RSS or of CPU time that a finding costs.");
+    size_t count = report_warnings(report);
+    family(to, "health", "1 for the verdict: healthy, inconclusive or problem.");
+    for (enum health health = 0; health <= HEALTH_PROBLEM; health++)
+        series(to, "health", health_name(health), report->health == health);
+    family(to, "finding_severity", "0 for a note, 1 for a warning, 2 for a critical finding.");
+    for (size_t i = 0; i < report->findings.count; i++)
+        series(to, "finding", findings[i].id, findings[i].severity);
+    metric(to, "findings", "How many findings are warnings or worse.", count);
+    family(to, "finding_ratio", "The share of RSS or of CPU time that such a finding costs.");
     for (size_t i = 0; i < count; i++)
         series(to, "finding", findings[i].id, findings[i].share);
     family(to, "finding_bytes", "What a finding's cure would save.");

@@ -19,6 +19,7 @@ static void put_side(json_object *root, const char *name, const struct report *r
 {
     json_object *side = json_put_object(root, name);
     json_process(side, report->analysis);
+    json_put_text(side, "health", health_name(report->health));
     json_object *findings = json_put_array(side, "findings");
     for (size_t i = 0; i < report->findings.count; i++)
         json_finding(findings, &report->findings.items[i]);

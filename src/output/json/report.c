@@ -120,6 +120,8 @@ void json_finding(json_object *array, const struct finding *finding)
     g_autofree char *evidence = join_evidence(finding), *advice = join_advice(finding);
     json_object *object = json_put_object(array, NULL);
     json_put_text(object, "id", finding->id);
+    json_put_text(object, "severity", finding_severity_name(finding->severity));
+    json_put_bool(object, "over", finding->is_over);
     json_put_text(object, "summary", finding->summary);
     json_put_text(object, "evidence", evidence);
     put_sentences(object, "evidence_lines", finding->evidence);
@@ -139,10 +141,24 @@ void json_finding(json_object *array, const struct finding *finding)
     put_cures(object, finding);
 }
 
+static void put_doubts(json_object *array, const GArray *doubts)
+{
+    for (unsigned i = 0; i < doubts->len; i++) {
+        const struct doubt *doubt = &g_array_index(doubts, struct doubt, i);
+        json_object *entry = json_put_object(array, NULL);
+        json_put_text(entry, "name", doubt->name);
+        json_put_text(entry, "reason", doubt->reason);
+        json_put_text(entry, "next_step", doubt->next_step);
+    }
+}
+
 static void put_judgement(json_object *root, const struct report *report)
 {
     json_put_text(root, "headline", report->headline);
+    json_put_text(root, "health", health_name(report->health));
     put_sentences(root, "verdict", report->verdict);
+    json_put_whole(root, "verdict_time_ns", report->ledger ? (double)report->ledger->time_ns : NAN);
+    put_doubts(json_put_array(root, "doubts"), report->doubts);
     json_object *findings = json_put_array(root, "findings");
     for (size_t i = 0; i < report->findings.count; i++)
         json_finding(findings, &report->findings.items[i]);

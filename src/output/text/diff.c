@@ -54,8 +54,16 @@ static void print_findings(FILE *out, const GArray *findings)
     for (unsigned i = 0; i < findings->len; i++) {
         const struct finding_change *change = &g_array_index(findings, struct finding_change, i);
         const struct finding *sides[] = {change->before, change->after};
-        terminal_print(out, change->after ? STYLE_BAD : STYLE_GOOD, "  %-*s", LABEL_COLUMNS,
-                       change->id);
+        enum finding_severity was = (change->before ? change->before : change->after)->severity;
+        enum finding_severity is = change->after ? change->after->severity : was;
+        g_autofree char *label =
+            g_strdup_printf("%s (%s%s%s)", change->id, finding_severity_name(was),
+                            is != was ? ", then " : "", is != was ? finding_severity_name(is) : "");
+        terminal_print(out,
+                       !change->after      ? STYLE_GOOD
+                       : is > FINDING_NOTE ? STYLE_BAD
+                                           : STYLE_PLAIN,
+                       "  %-*s", LABEL_COLUMNS, label);
         for (size_t side = 0; side < G_N_ELEMENTS(sides); side++)
             terminal_print(out, STYLE_PLAIN, " %13s",
                            !sides[side]          ? "none"

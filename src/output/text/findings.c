@@ -29,11 +29,13 @@ static void print_evidence(FILE *out, const GPtrArray *evidence)
 void text_findings(FILE *out, const struct report *report)
 {
     if (report->findings.count)
-        terminal_heading(out, "WHY");
+        terminal_heading(out, report->health == HEALTH_HEALTHY ? "NOTES" : "WHY");
     for (size_t i = 0; i < report->findings.count; i++) {
         const struct finding *finding = &report->findings.items[i];
-        g_autofree char *title = g_strdup_printf("%zu %s: ", i + 1, finding->id);
-        terminal_print(out, STYLE_BAD, "%s", title);
+        g_autofree char *title = g_strdup_printf("%zu %s (%s): ", i + 1, finding->id,
+                                                 finding_severity_name(finding->severity));
+        terminal_print(out, finding->severity > FINDING_NOTE ? STYLE_BAD : STYLE_HEADING, "%s",
+                       title);
         terminal_wrapped(out, STYLE_PLAIN, (int)strlen(title), 2, finding->summary);
         print_evidence(out, finding->evidence);
     }
@@ -85,7 +87,7 @@ void text_cures(FILE *out, const struct report *report)
                          saves_bytes ? "saves" : "");
     for (size_t i = 0; i < report->findings.count; i++) {
         const GArray *cures = report->findings.items[i].cures;
-        for (unsigned j = 0; j < cures->len; j++) {
+        for (unsigned j = 0; j < cures->len && !report->findings.items[i].is_over; j++) {
             const struct cure *cure = &g_array_index(cures, struct cure, j);
             if (!was_given_before(report, cure))
                 print_cure(out, cure, i + 1, report->findings.count > 1);

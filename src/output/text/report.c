@@ -13,11 +13,12 @@ static void print_verdict(FILE *out, const struct report *report)
 {
     terminal_wrapped(out, STYLE_PLAIN, 0, 2, report->headline);
     fputc('\n', out);
-    enum style style = report->findings.count ? STYLE_BAD
-                       : report->next_start   ? STYLE_PLAIN
-                                              : STYLE_GOOD;
+    static const enum style styles[] = {[HEALTH_HEALTHY] = STYLE_GOOD,
+                                        [HEALTH_INCONCLUSIVE] = STYLE_HEADING,
+                                        [HEALTH_PROBLEM] = STYLE_BAD};
     for (unsigned i = 0; i < report->verdict->len; i++)
-        terminal_wrapped(out, i ? STYLE_PLAIN : style, 0, 0, report->verdict->pdata[i]);
+        terminal_wrapped(out, i ? STYLE_PLAIN : styles[report->health], 0, 0,
+                         report->verdict->pdata[i]);
 }
 
 static void print_checks(FILE *out, const struct report *report)
@@ -48,7 +49,8 @@ void text_report(FILE *out, const struct report *report)
     print_verdict(out, report);
     text_ledger(out, report);
     text_findings(out, report);
-    text_cures(out, report);
+    if (report->health != HEALTH_HEALTHY)
+        text_cures(out, report);
     text_callers(out, analysis);
     print_checks(out, report);
     print_caveats(out, report);

@@ -108,18 +108,23 @@ static void draw_findings(const struct report *report, struct rows *rows, int mo
     if (!take_heading_row(rows))
         return;
     screen_print(INK_HEADING, "FINDINGS  ");
-    if (report->findings.count == 0)
-        screen_print(INK_GOOD, "none");
+    if (report->health == HEALTH_HEALTHY)
+        screen_print(INK_GOOD, "%s: healthy  ", report->findings.count ? "only notes" : "none");
+    else if (report->health == HEALTH_INCONCLUSIVE)
+        screen_print(INK_PLAIN, "inconclusive: %s  ",
+                     g_array_index(report->doubts, struct doubt, 0).reason);
     struct rows own = {rows->next, MIN(rows->end, rows->next + most_rows)};
     if ((int)report->findings.count > rows_left(&own))
         screen_print(INK_FAINT, "the first %d of %zu", rows_left(&own), report->findings.count);
     for (size_t i = 0; i < report->findings.count && take_row(&own); i++) {
         const struct finding *finding = &report->findings.items[i];
-        screen_print(INK_BAD, "%s ", finding->id);
+        bool is_note = finding->severity == FINDING_NOTE;
+        screen_print(is_note ? INK_FAINT : INK_BAD, "%s (%s) ", finding->id,
+                     finding_severity_name(finding->severity));
         screen_print(INK_PLAIN, "%s", finding->summary);
         const struct cure *cure = finding->cures->len ? (void *)finding->cures->data : NULL;
         bool has_spare_row = rows_left(&own) > (int)(report->findings.count - i - 1);
-        if (cure && cure->kind != CURE_AVOID && has_spare_row && take_row(&own))
+        if (cure && !is_note && cure->kind != CURE_AVOID && has_spare_row && take_row(&own))
             screen_print(INK_GOOD, "  try: %s", cure->setting);
     }
     rows->next = own.next;

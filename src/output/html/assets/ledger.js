@@ -7,7 +7,7 @@ const teardown = data.window.teardown_ns;
 const ledgerAt = (moment) => ledgers.findLast(({ time_ns: time }) => time === moment?.time_ns);
 const peakLedger = ledgerAt(data.rss.ledger_details);
 // The one that the verdict speaks of.
-const judgedLedger = ledgerAt(data.findings[0]) ?? peakLedger;
+const judgedLedger = ledgerAt({ time_ns: data.verdict_time_ns }) ?? peakLedger;
 
 function ledgerTable(ledger, when) {
   const rows = ledgerRows.map(({ name, description }) => {
@@ -193,7 +193,7 @@ function ledgerSection() {
     ["At the end", ledgerAt(data.rss.ledger_before_teardown_details)],
   ];
   const isJudged = ([, ledger]) => ledger === judgedLedger;
-  if (!stops.some(isJudged)) stops.unshift(["At the finding", judgedLedger]);
+  if (!stops.some(isJudged)) stops.unshift(["At the verdict", judgedLedger]);
   const moments =
     present(peakLedger) &&
     choice(

@@ -1,7 +1,8 @@
 // The answer, the findings behind it, and what was traced.
 
 function firstCureTile() {
-  const cure = data.findings[0]?.cures.find(({ kind }) => kind !== "avoid");
+  const first = data.health === "problem" ? data.findings[0] : null;
+  const cure = first?.cures.find(({ kind }) => kind !== "avoid");
   if (!cure) return null;
   const gain = present(cure.bytes) ? `: it addresses ${figure(figureOf(cure, "bytes"))}` : "";
   return html(
@@ -23,7 +24,7 @@ function verdictSection() {
     html(
       "div.tiles",
       tile("RSS", judged("rss_bytes")),
-      tile([swatch(colour("live")), "In use"], judged("used_bytes")),
+      tile([swatch(colour("live")), "In use, in the heap"], judged("used_bytes")),
       tile([swatch(colour("retained")), "Freed, still resident"], judged("held_bytes")),
       firstCureTile() ?? tile("Allocations", count(data.totals.allocations)),
     ),
@@ -61,20 +62,21 @@ function findingBox(finding, index) {
     valueOf(atStake) > 0 && figure(atStake),
     present(finding.ns_at_stake) && `${duration(finding.ns_at_stake)} of CPU time`,
   ].filter(Boolean);
+  const callsForAction = data.health !== "healthy" && !finding.over;
   const evidence = (text) =>
     text.startsWith(" ") ? html("p.listed.code", text.trim()) : html("p", text);
   return html(
     "article.finding",
     html(
       "div.title",
-      html("h3", `${index + 1}. ${finding.id}`),
+      html("h3", `${index + 1}. ${finding.id} (${finding.severity})`),
       stakes.length > 0 &&
         html("span.stake", { title: withMargin(atStake) }, `${stakes.join(", ")} at stake`),
     ),
     html(
       "div.split",
       html("div.flow", html("p.summary", finding.summary), finding.evidence_lines.map(evidence)),
-      html("div.flow", finding.cures.map(cureBox)),
+      html("div.flow", callsForAction && finding.cures.map(cureBox)),
     ),
   );
 }
@@ -83,7 +85,7 @@ function findingsSection() {
   const found = data.findings.length > 0;
   const checks = Object.entries(data.checked);
   return card(
-    found ? "Why, and what to do" : "No findings",
+    !found ? "No findings" : data.health === "healthy" ? "Notes" : "Why, and what to do",
     null,
     data.findings.map(findingBox),
     checks.length > 0 &&

@@ -1,0 +1,185 @@
+#include "report/answer.h"
+
+#include "analysis/growth.h"
+
+// A ledger this close to the kernel's high-water mark is the peak.
+#define PEAK_SHARE 0.97
+
+// Bytes in use that stayed below this share of RSS cannot be what made it so large.
+#define NO_LEAK_SHARE 0.75
+
+static bool is_now(const struct report *report)
+{
+    return report->ledger == report->analysis->last && analysis_is_of_the_present(report->analysis);
+}
+
+static bool has_current(const struct report *report, const char *id)
+{
+    const struct finding *finding = report_finding(report, id);
+    return finding && !finding->is_over;
+}
+
+// A pool that the program maps itself is as much in use as its blocks are.
+static double in_use_bytes(const struct ledger *ledger)
+{
+    return ledger->used_bytes.value + figure_or_zero(ledger->rows[LEDGER_PROGRAM_MAPPINGS]);
+}
+
+static void append_use(GString *text, const struct report *report)
+{
+    const struct ledger *ledger = report->ledger;
+    struct figure mapped = ledger->rows[LEDGER_PROGRAM_MAPPINGS];
+    bool is_large = finding_is_worth_memory(ledger->used_bytes.value, (double)ledger->rss_bytes);
+    if (!figure_is_observed(ledger->used_bytes) || has_current(report, "bypassed"))
+        return;
+    g_string_append_printf(text, " for %s%s in use",
+                           figure_is_bound(ledger->used_bytes) && is_large ? "at most " : "",
+                           BYTES(in_use_bytes(ledger)));
+    if (finding_is_worth_memory(mapped.value, (double)ledger->rss_bytes))
+        g_string_append_printf(text, ", %s of it in the program's own mappings", FIGURE(mapped));
+}
+
+// "RSS is 547 MiB (peak 576 MiB) for 104 MiB in use", without a full stop.
+static char *describe_rss(const struct report *report)
+{
+    const struct analysis *analysis = report->analysis;
+    if (!report->ledger && figure_is_observed(analysis->totals.peak_live_bytes))
+        return g_strdup_printf("RSS was not observed; bytes in use peaked at %s",
+                               BYTES(analysis->totals.peak_live_bytes.value));
+    if (!report->ledger)
+        return g_strdup("RSS was not observed");
+    double rss = (double)report->ledger->rss_bytes,
+           peak = (double)analysis->timeline.peak_rss_bytes;
+    bool is_below_peak = rss < PEAK_SHARE * peak;
+    GString *text = g_string_new("RSS ");
+    if (is_now(report))
+        g_string_append_printf(text, "is %s", BYTES(rss));
+    else if (is_below_peak)
+        g_string_append_printf(text, "was %s", BYTES(rss));
+    else
+        g_string_append_printf(text, "peaked at %s", BYTES(fmax(rss, peak)));
+    if (is_below_peak)
+        g_string_append_printf(text, " (peak %s)", BYTES(peak));
+    append_use(text, report);
+    return g_string_free(text, false);
+}
+
+static void answer_healthy(GPtrArray *answer, const struct report *report, const char *rss)
+{
+    const struct ledger *ledger = report->ledger;
+    sentences_add(answer, "Nothing to fix. %s; %s %s %s that was freed.", rss,
+                  report->model->backend.name, is_now(report) ? "holds" : "held",
+                  ledger->held_bytes.value < 1024 ? "next to nothing" : FIGURE(ledger->held_bytes));
+    // The most that a perfect allocator could save. Of what the program maps, nothing is known.
+    struct figure spare = figure_difference(ledger->heap_bytes, ledger->rows[LEDGER_LIVE]);
+    if (report->findings.count == 0 &&
+        !finding_is_worth_memory(spare.value, (double)ledger->rss_bytes))
+        sentences_add(answer, "Another allocator would not lower it by much.%s",
+                      report->analysis->sites.caller_count
+                          ? " To use less, shrink what is listed below."
+                          : "");
+}
+
+static void answer_untraced(GPtrArray *answer, const struct report *report, const char *rss)
+{
+    struct figure least = report->model->layout->least_free_bytes;
+    if (finding_is_worth_memory(least.value, (double)report->ledger->rss_bytes))
+        sentences_add(
+            answer,
+            "%s. At least %s of it, or %s, is memory that the program has freed and glibc holds. "
+            "A trace says which setting gets it back.",
+            rss, FIGURE(least), PERCENT(least.value, report->ledger->rss_bytes));
+    else if (figure_is_observed(least))
+        sentences_add(answer, "%s. Only %s of it was found on glibc's free lists.", rss,
+                      FIGURE(least));
+    else
+        sentences_add(answer, "%s. How much of it is in use takes a trace to tell.", rss);
+}
+
+static void answer_in_doubt(GPtrArray *answer, const struct report *report, const char *rss)
+{
+    const struct doubt *doubt = &g_array_index(report->doubts, struct doubt, 0);
+    sentences_add(answer, "Inconclusive: %s.", doubt->reason);
+    sentences_add(answer, "%s.", rss);
+    sentences_add(answer, "%s", doubt->next_step);
+}
+
+// No figure of the report lies above this: ticks and the counters see peaks that surveys miss.
+static double most_ever_in_use(const struct analysis *analysis)
+{
+    double blocks = analysis->totals.peak_live_bytes.value, mapped = 0;
+    for (size_t i = 0; i < analysis->timeline.count; i++)
+        blocks = fmax(blocks, demand_at_tick(analysis, &analysis->timeline.ticks[i]));
+    for (size_t i = 0; i < analysis->ledgers.count; i++) {
+        blocks = fmax(blocks, analysis->ledgers.items[i].used_bytes.value);
+        mapped = fmax(mapped, analysis->ledgers.items[i].rows[LEDGER_PROGRAM_MAPPINGS].value);
+    }
+    return blocks + mapped;
+}
+
+static void rule_out_a_leak(GPtrArray *answer, const struct report *report)
+{
+    struct growth growth;
+    const struct analysis *analysis = report->analysis;
+    double most = most_ever_in_use(analysis);
+    if (report_finding(report, "live-growth") || report->doubts->len)
+        return;
+    if (most < NO_LEAK_SHARE * (double)report->ledger->rss_bytes)
+        sentences_add(answer, "That is not a leak: bytes in use never passed %s.", BYTES(most));
+    else if (!growth_find(&analysis->timeline, &growth))
+        sentences_add(answer, "That is not a leak: bytes in use are not growing.");
+}
+
+static bool is_about_freed_memory(const struct report *report, const struct finding *finding)
+{
+    double held = figure_or_zero(finding->ledger->held_bytes);
+    return held >= finding->bytes_at_stake.value / 2 &&
+           held >= finding->ledger->used_bytes.value / 4 && !report_finding(report, "bypassed") &&
+           !report_finding(report, "huge-pages") && !g_str_has_suffix(finding->id, "-growth");
+}
+
+static void name_the_cure(GPtrArray *answer, const struct finding *first)
+{
+    const struct cure *cure =
+        first->cures->len ? &g_array_index(first->cures, struct cure, 0) : NULL;
+    if (cure && cure->kind == CURE_ENVIRONMENT && cure->bytes.value > 0)
+        sentences_add(answer, "%s would save %s %s.", cure->setting,
+                      figure_is_bound(cure->bytes) ? "up to" : "about", BYTES(cure->bytes.value));
+    else if (cure && cure->kind == CURE_ENVIRONMENT)
+        sentences_add(answer, "The cure is %s.", cure->setting);
+}
+
+static void answer_with_problem(GPtrArray *answer, const struct report *report, const char *rss)
+{
+    const struct finding *first = &report->findings.items[0];
+    if (!first->ledger) {
+        sentences_add(answer, "%s", first->summary);
+        sentences_add(answer, "%s.", rss);
+    } else if (is_about_freed_memory(report, first)) {
+        sentences_add(answer, "%s. %s %s %s that the program %s freed.", rss,
+                      report->model->backend.name, is_now(report) ? "holds" : "held",
+                      FIGURE(first->ledger->held_bytes), is_now(report) ? "has" : "had");
+        rule_out_a_leak(answer, report);
+    } else {
+        sentences_add(answer, "%s. %s", rss, first->summary);
+    }
+    name_the_cure(answer, first);
+    if (report->doubts->len)
+        sentences_add(answer, "There may be more to it: %s.",
+                      g_array_index(report->doubts, struct doubt, 0).reason);
+}
+
+GPtrArray *answer_make(const struct report *report)
+{
+    GPtrArray *answer = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *rss = describe_rss(report);
+    if (report->health == HEALTH_PROBLEM)
+        answer_with_problem(answer, report, rss);
+    else if (!model_is_traced(report->model))
+        answer_untraced(answer, report, rss);
+    else if (report->health == HEALTH_INCONCLUSIVE)
+        answer_in_doubt(answer, report, rss);
+    else
+        answer_healthy(answer, report, rss);
+    return answer;
+}

@@ -1,0 +1,110 @@
+#include "report/context.h"
+
+static void append_state(GString *line, const struct model *model)
+{
+    struct words length = duration_in_words((double)model->duration_ns);
+    int status = model->process.exit_status;
+    if (model->state == TRACE_RUNNING)
+        g_string_append_printf(line, "running for %s", length.text);
+    else if (model->state == TRACE_UNFINISHED)
+        g_string_append_printf(line, "did not finish (ran %s)", length.text);
+    else if (model->state == TRACE_REPLACED)
+        g_string_append_printf(line, "called exec after %s", length.text);
+    else if (status)
+        g_string_append_printf(line, "exited with status %d after %s", status, length.text);
+    else
+        g_string_append_printf(line, "exited after %s", length.text);
+}
+
+static void append_allocator(GString *line, const struct analysis *analysis)
+{
+    const struct model *model = analysis->model;
+    const struct model_backend *backend = &model->backend;
+    g_string_append_printf(line, ", allocator %s%s%s", backend->name ? backend->name : "unknown",
+                           backend->version[0] ? " " : "", backend->version);
+    if (backend->is_built_in)
+        g_string_append(line, " (built in)");
+    else if (analysis->arenas.count > 1 && !(model->layout && model->layout->arenas_are_heaps))
+        g_string_append_printf(line, " (%zu arenas)", analysis->arenas.count);
+    if (backend->beside)
+        g_string_append_printf(line, " and %s (built in)", backend->beside);
+}
+
+char *context_headline(const struct analysis *analysis)
+{
+    const struct model *model = analysis->model;
+    unsigned threads = analysis->timeline.peak_threads;
+    GString *line = g_string_new(NULL);
+    g_string_printf(line, "%s (pid %u), ", model->process.name, model->process.pid);
+    append_state(line, analysis->model);
+    if (threads)
+        g_string_append_printf(line, ", %s thread%s", COUNT(threads), PLURAL(threads));
+    if (analysis->totals.observed || !model_is_traced(model))
+        append_allocator(line, analysis);
+    if (!model_is_traced(model))
+        g_string_append(line, ", not traced");
+    if (analysis->window.narrowed)
+        g_string_append_printf(line, "; showing %s to %s", DURATION(analysis->window.from_ns),
+                               DURATION(analysis->window.to_ns));
+    return g_string_free(line, false);
+}
+
+static void tell_of_losses(GPtrArray *caveats, const struct analysis *analysis)
+{
+    const struct model *model = analysis->model;
+    if (model->lost_events == 0)
+        sentences_add(caveats, "No events were lost.");
+    else if (analysis->model->is_full)
+        sentences_add(
+            caveats,
+            "%s allocations and frees were lost from the full history. The totals are still exact.",
+            COUNT(model->lost_events));
+    else
+        sentences_add(
+            caveats,
+            "%s of %s events were overwritten in the threads' rings. No figure here depends on "
+            "them.",
+            COUNT(model->lost_events), COUNT(model->ring_events));
+}
+
+GPtrArray *context_caveats(const struct analysis *analysis)
+{
+    const struct model *model = analysis->model;
+    GPtrArray *caveats = g_ptr_array_new_with_free_func(g_free);
+    if (model->state == TRACE_UNFINISHED)
+        sentences_add(caveats,
+                      "The process did not finish: it crashed or was killed, as by the OOM killer "
+                      "(journalctl -k would say so). The trace is good up to that moment.");
+    for (size_t i = 0; i < analysis->blind_spots->len; i++)
+        sentences_add(caveats, "Not observed: %s.",
+                      g_array_index(analysis->blind_spots, struct blind_spot, i).reason);
+    if (model->cut_bytes)
+        sentences_add(
+            caveats,
+            "The last %s of the file, which a collector was writing, are cut short and were left "
+            "out.",
+            BYTES(model->cut_bytes));
+    if (model->process.forked)
+        sentences_add(
+            caveats,
+            "This is a fork child of pid %u: its RSS and bytes in use include what it inherited.",
+            model->process.parent_pid);
+    if (analysis->window.narrowed)
+        sentences_add(
+            caveats,
+            "The window narrows RSS, the ledger, who uses it and the findings. Totals, size "
+            "classes, lifetimes and the peaks of sites and arenas are kept for the whole run "
+            "only.");
+    if (analysis->window.from_ns - analysis->timeline.first_reading_ns > 100000000)
+        sentences_add(caveats, "The window opens with the last measurement before it, from %s.",
+                      DURATION(analysis->timeline.first_reading_ns));
+    if (!model_is_traced(model))
+        return caveats;
+    tell_of_losses(caveats, analysis);
+    if (analysis->timeline.duration_ns < 3600e9 && model->state != TRACE_EXITED)
+        sentences_add(
+            caveats,
+            "Only %s were observed. This says nothing about loads that did not run in that time.",
+            DURATION(analysis->timeline.duration_ns));
+    return caveats;
+}
