@@ -71,3 +71,28 @@ static inline void arch_claim_line(const void *address)
 {
     __builtin_prefetch(address, 1);
 }
+
+struct arch_float {
+    uint64_t control, status;
+};
+
+// Writing the control register drains the pipeline, and nearly every program leaves it at 0.
+static inline struct arch_float arch_float_enter(void)
+{
+    struct arch_float state;
+    __asm__ volatile("mrs %0, fpcr\n\t"
+                     "mrs %1, fpsr"
+                     : "=r"(state.control), "=r"(state.status)
+                     :
+                     : "memory");
+    if (state.control)
+        __asm__ volatile("msr fpcr, xzr" : : : "memory");
+    return state;
+}
+
+static inline void arch_float_leave(struct arch_float state)
+{
+    __asm__ volatile("msr fpsr, %0" : : "r"(state.status) : "memory");
+    if (state.control)
+        __asm__ volatile("msr fpcr, %0" : : "r"(state.control) : "memory");
+}

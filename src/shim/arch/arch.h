@@ -1,4 +1,4 @@
-// What differs between processors. Each file here defines the same six things:
+// What differs between processors. Each file here defines the same things:
 //
 //   arch_system_call    a raw system call, which returns -errno and never sets errno
 //   arch_registers      the three registers that a stack walk starts from
@@ -6,6 +6,10 @@
 //   arch_call_on_stack  a call on another stack
 //   arch_pause          a hint for spin loops
 //   arch_claim_line     a hint to fetch a cache line for writing
+//   arch_float_enter    returns the thread's floating-point state, and sets the default one: round
+//   to
+//                       nearest, trap nothing
+//   arch_float_leave    puts that state back, with the exception flags that it had
 #pragma once
 
 #include <stdint.h>

@@ -63,3 +63,24 @@ static inline void arch_claim_line(const void *address)
 {
     __asm__("prefetchw %0" : : "m"(*(const char *)address));
 }
+
+// The shim has no long double, so it never touches the x87 unit.
+struct arch_float {
+    uint32_t mxcsr;
+};
+
+static inline void arch_float_leave(struct arch_float state)
+{
+    __asm__ volatile("ldmxcsr %0" : : "m"(state.mxcsr) : "memory");
+}
+
+// Writing the register is slow only when that changes it, so the flags are left as they are.
+static inline struct arch_float arch_float_enter(void)
+{
+    enum { FLAGS = 0x3f, DEFAULT = 0x1f80 };
+    struct arch_float state;
+    __asm__ volatile("stmxcsr %0" : "=m"(state.mxcsr) : : "memory");
+    if (__builtin_expect((state.mxcsr & ~FLAGS) != DEFAULT, 0))
+        arch_float_leave((struct arch_float){DEFAULT});
+    return state;
+}

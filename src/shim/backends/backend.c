@@ -82,6 +82,8 @@ void backend_describe(void)
     backend.code = lookup_extent(backend.object, PF_X);
     backend.allocator_code = find_allocator_code();
     backend.libc_code = lookup_extent(lookup_libc(), PF_X);
+    backend.loader_code =
+        lookup_extent(lookup_from(lookup_program(), "_dl_deallocate_tls").object, PF_X);
     backend.shim_code = lookup_extent(lookup_shim(), PF_X);
 
     description->block_overhead_bytes = backend.traits.block_overhead_bytes;

@@ -16,7 +16,7 @@ struct backend {
     enum shortcut shortcut; // the traits', where it holds
     struct backend_traits traits;
     const struct link_map *object;
-    struct extent code, libc_code, shim_code;
+    struct extent code, libc_code, loader_code, shim_code;
     struct extent allocator_code; // `code`, or the allocator's part of it
     struct wire_backend description;
 };

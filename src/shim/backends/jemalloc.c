@@ -34,6 +34,7 @@ static bool thread_cache_bytes(const struct link_map *library, uint64_t *bytes)
 
 const struct backend_traits jemalloc_traits = {
     .shortcut = SHORTCUT_TABLE,
+    .sizing_starts_thread = true,
     .read_version = read_version,
     .thread_cache_bytes = thread_cache_bytes,
 };

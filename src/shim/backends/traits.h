@@ -25,6 +25,9 @@ struct backend_traits {
     // Some builds report the size that was asked for as the usable size.
     bool may_not_round_up;
 
+    // Asking for a block's size sets up state for the thread, which a free alone does not.
+    bool sizing_starts_thread;
+
     // For one that shares its library: its functions lie within this distance of malloc.
     unsigned code_reach_bytes;
 

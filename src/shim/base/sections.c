@@ -154,6 +154,14 @@ void *section_record(enum wire_section_id id, uint32_t index)
     return (char *)trace.header + section->offset + (uint64_t)index * section->record_bytes;
 }
 
+void sections_copy_to(char *copy)
+{
+    memcpy(copy, trace.header, sizeof *trace.header);
+    for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++)
+        memcpy(copy + trace.header->sections[id].offset, section_record(id, 0),
+               load_acquire(&ready_bytes[id]));
+}
+
 uint64_t sections_resident_bytes(void)
 {
     uint64_t bytes = page_ceiling(sizeof *trace.header);

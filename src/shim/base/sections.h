@@ -47,6 +47,9 @@ static inline uint32_t section_count(enum wire_section_id id)
     return load_acquire(&trace.header->sections[id].count);
 }
 
+// Copies all that has memory to the same offsets in a mapping of the trace's length.
+void sections_copy_to(char *copy);
+
 // The pages of the trace that are in memory.
 uint64_t sections_resident_bytes(void);
 

@@ -46,6 +46,18 @@ void system_after_fork(void)
     system_close_brief(open_descriptor);
 }
 
+bool system_block_signals(uint64_t *mask)
+{
+    const uint64_t all_signals = UINT64_MAX;
+    return system_call(rt_sigprocmask, SIG_BLOCK, &all_signals, mask, sizeof *mask) == 0;
+}
+
+// Not system_call: the mask goes back even if a seccomp filter has been announced meanwhile.
+void system_restore_signals(uint64_t mask)
+{
+    arch_system_call(SYS_rt_sigprocmask, SIX_LONGS(SIG_SETMASK, &mask, NULL, sizeof mask));
+}
+
 // This futex operation compares the word with 0, and then wakes and moves nobody.
 bool system_can_read(uintptr_t address)
 {

@@ -63,6 +63,10 @@ long system_read_file(const char *path, void *buffer, size_t room, uint64_t offs
 // In a fork child: closes the descriptor that a vanished thread had open for such a moment.
 void system_after_fork(void);
 
+// Blocks every signal for this thread. Call the second, with that mask, if the first returned true.
+bool system_block_signals(uint64_t *mask);
+void system_restore_signals(uint64_t mask);
+
 // Whether the word at this address can be read without a fault.
 bool system_can_read(uintptr_t address);
 

@@ -30,6 +30,7 @@ struct thread {
     uint8_t state; // enum state
     bool shares_slot;
     bool has_used_heap;
+    bool is_bookkeeping; // see bookkeeping.h
     uint32_t tid;
     struct wire_slot *slot;
 
@@ -44,6 +45,15 @@ extern PER_THREAD struct thread self __attribute__((visibility("hidden")));
 
 // Above every real thread id.
 enum { FIRST_INVENTED_TID = 1 << 30 };
+
+// A signal handler sees the new state after all that comes before this, and before all that
+// follows.
+static inline void thread_set_state(enum state state)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    self.state = state;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
 
 // Stops counting this thread's calls.
 void thread_switch_off(void);

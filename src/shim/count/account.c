@@ -2,6 +2,7 @@
 
 #include "shim/backends/backend.h"
 #include "shim/backends/glibc_chunk.h"
+#include "shim/base/bookkeeping.h"
 #include "shim/base/system.h"
 #include "shim/base/thread.h"
 #include "shim/base/tracing.h"
@@ -52,10 +53,11 @@ static void pass_checkpoint(void)
     ticks_poll(OUTSIDE_ALLOCATOR);
 }
 
-void account_allocation(void *block, struct request request)
+bool account_allocation(void *block, struct request request)
 {
+    BOOKKEEPING;
     if (!still_tracing())
-        return;
+        return false;
     self.state = STATE_IN_SHIM;
     account_last_block = block;
     uintptr_t address = (uintptr_t)block;
@@ -75,14 +77,15 @@ void account_allocation(void *block, struct request request)
 
     sampler_begin();
     if (!checkpoint_allocated(usable_bytes))
-        return;
+        return false;
     unsigned arena = backend.traits.has_glibc_heap ? arenas_note_allocation(block) : WIRE_NO_ARENA;
     if (sampler.bytes_to_sample < 0)
         sampler_take(address, request.bytes, usable_bytes, arena);
     pass_checkpoint();
+    return true;
 }
 
-void account_depart(struct departure *departure, void *block)
+static void depart(struct departure *departure, void *block)
 {
     departure->address = 0;
     if (!still_tracing())
@@ -100,7 +103,7 @@ void account_depart(struct departure *departure, void *block)
         departure->event = stream_prepare_free(address, departure->usable_bytes);
 }
 
-void account_confirm(struct departure *departure, enum wire_stream_type type)
+static void confirm(struct departure *departure, enum wire_stream_type type)
 {
     if (!departure->address)
         return;
@@ -122,8 +125,21 @@ void account_confirm(struct departure *departure, enum wire_stream_type type)
         pass_checkpoint();
 }
 
+void account_depart(struct departure *departure, void *block)
+{
+    BOOKKEEPING;
+    depart(departure, block);
+}
+
+void account_confirm(struct departure *departure, enum wire_stream_type type)
+{
+    BOOKKEEPING;
+    confirm(departure, type);
+}
+
 void account_cancel(const struct departure *departure)
 {
+    BOOKKEEPING;
     if (!departure->address)
         return;
     if (departure->chunk_word & CHUNK_IS_MAPPED)
@@ -134,14 +150,16 @@ void account_cancel(const struct departure *departure)
 
 void account_free(void *block)
 {
+    BOOKKEEPING;
     struct departure departure;
-    account_depart(&departure, block);
-    account_confirm(&departure, WIRE_STREAM_FREE);
+    depart(&departure, block);
+    confirm(&departure, WIRE_STREAM_FREE);
 }
 
 void account_plain_free(uintptr_t address, uint64_t usable_bytes)
 {
+    BOOKKEEPING;
     if (still_tracing())
-        account_confirm(&(struct departure){.address = address, .usable_bytes = usable_bytes},
-                        WIRE_STREAM_REALLOC_FROM);
+        confirm(&(struct departure){.address = address, .usable_bytes = usable_bytes},
+                WIRE_STREAM_REALLOC_FROM);
 }

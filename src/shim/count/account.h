@@ -10,8 +10,8 @@
 // The latest block that account_allocation counted.
 extern PER_THREAD void *account_last_block __attribute__((visibility("hidden")));
 
-// After the backend has returned the block.
-void account_allocation(void *block, struct request request);
+// After the backend has returned the block. Returns whether that was a checkpoint.
+bool account_allocation(void *block, struct request request);
 
 // Before the backend gets the block back.
 void account_free(void *block);

@@ -22,12 +22,29 @@ void checkpoint_start_thread(void)
     last = (struct last_checkpoint){0};
 }
 
-static void publish(void)
+// What each slot's owners have added to the header's live bytes.
+//      its bytes allocated - its bytes freed = this + what its owner has yet to publish
+static int64_t published_bytes[WIRE_MAX_SLOTS];
+
+static void publish_for(const struct wire_slot *slot, int64_t bytes)
 {
     struct wire_header *header = trace.header;
-    int64_t live_bytes = add_shared(&header->live_bytes, last.unpublished_bytes);
-    if (raise_shared(&header->peak_live_bytes, live_bytes))
+    if (slot != &trace.slots[WIRE_SHARED_SLOT])
+        published_bytes[slot - trace.slots] += bytes;
+    if (raise_shared(&header->peak_live_bytes, add_shared(&header->live_bytes, bytes)))
         store_relaxed(&header->peak_live_time_ns, clock_coarse_ns());
+}
+
+static int64_t unpublished_bytes_of(const struct wire_slot *slot)
+{
+    uint64_t net_bytes =
+        (slot->allocated.until - slot->allocated.left) - (slot->freed.until - slot->freed.left);
+    return (int64_t)net_bytes - published_bytes[slot - trace.slots];
+}
+
+static void publish(void)
+{
+    publish_for(self.slot, last.unpublished_bytes);
     last.unpublished_bytes = 0;
 }
 
@@ -102,6 +119,7 @@ void checkpoint_open_countdowns(void)
     if (self.shares_slot)
         return;
     invariant(-PUBLISH_BYTES < last.unpublished_bytes && last.unpublished_bytes < PUBLISH_BYTES);
+    invariant(last.unpublished_bytes == unpublished_bytes_of(self.slot));
     invariant(sampler.bytes_to_sample >= 0);
     int64_t room = CHECKPOINT_BYTES - last.unpublished_bytes;
     last.allocation_budget = set_countdown(
@@ -109,17 +127,16 @@ void checkpoint_open_countdowns(void)
     last.free_budget = set_countdown(&self.slot->freed, CHECKPOINT_BYTES + last.unpublished_bytes);
 }
 
-void checkpoint_close_countdowns(void)
+void checkpoint_settle(struct wire_slot *slot)
 {
-    last.allocation_budget = set_countdown(&self.slot->allocated, 0);
-    last.free_budget = set_countdown(&self.slot->freed, 0);
+    int64_t bytes = unpublished_bytes_of(slot);
+    invariant(-CHECKPOINT_BYTES <= bytes && bytes <= CHECKPOINT_BYTES);
+    publish_for(slot, bytes);
+    set_countdown(&slot->allocated, 0);
+    set_countdown(&slot->freed, 0);
 }
 
-void checkpoint_flush(void)
+void checkpoint_after_fork(void)
 {
-    if (self.shares_slot)
-        return;
-    absorb_countdowns(0, 0);
-    publish();
-    checkpoint_close_countdowns();
+    system_discard(published_bytes, sizeof published_bytes);
 }

@@ -6,11 +6,11 @@
 //      allocated.left <= bytes to the next sample
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "wire/slot.h"
 
 enum { CHECKPOINT_BYTES = 64 * 1024 };
 
+// For a thread that comes to a slot, its own or the shared one.
 void checkpoint_start_thread(void);
 
 // Counts a block down, and says whether that ended the countdown.
@@ -20,8 +20,8 @@ bool checkpoint_freed(uint64_t usable_bytes);
 // Sets the countdowns after one ended, and the sampler has had its turn.
 void checkpoint_open_countdowns(void);
 
-// Makes the thread's next call a checkpoint.
-void checkpoint_close_countdowns(void);
+// For a slot that is being given up, by its owner or after the owner's end: publishes the rest of
+// its net change, and makes the next owner's first call a checkpoint.
+void checkpoint_settle(struct wire_slot *slot);
 
-// Publishes all of the thread's net change.
-void checkpoint_flush(void);
+void checkpoint_after_fork(void);

@@ -1,6 +1,7 @@
 #include "shim/count/slots.h"
 
 #include "shim/backends/backend.h"
+#include "shim/base/bookkeeping.h"
 #include "shim/base/clock.h"
 #include "shim/base/invariant.h"
 #include "shim/base/thread.h"
@@ -18,6 +19,7 @@ enum { FIRST_ALLOCATING_KEY = 32 };
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static uint64_t idle_slots[WIRE_MAX_SLOTS / 64];
+static uint32_t arrivals; // new threads since the last search for abandoned slots
 
 static uint32_t take_idle_slot(void)
 {
@@ -28,28 +30,43 @@ static uint32_t take_idle_slot(void)
     return NO_RECORD;
 }
 
-// A thread that first allocates after its key destructors have run never hands its slot on. Each
-// thread that is about to grow the table checks a few slots for such an owner.
-static uint32_t take_abandoned_slot(void)
+static void make_idle(struct wire_slot *slot)
 {
-    enum { CHECKS = 2 };
-    static uint32_t turn;
-    for (int check = 0; check < CHECKS; check++) {
-        uint32_t index = add_shared(&turn, 1) % section_count(WIRE_SLOTS);
-        uint32_t owner = load_acquire(&trace.slots[index].owner);
+    size_t index = slot - trace.slots;
+    checkpoint_settle(slot);
+    __atomic_fetch_or(&idle_slots[index / 64], (uint64_t)1 << index % 64, __ATOMIC_RELEASE);
+}
+
+// A thread whose first call comes after its key destructors never hands its slot on. That is any
+// detached thread that has no other use for the heap: libc frees the memory of earlier ones in it.
+static void reclaim_abandoned_slots(void)
+{
+    for (uint32_t index = 0; index < section_count(WIRE_SLOTS); index++) {
+        struct wire_slot *slot = &trace.slots[index];
+        uint32_t owner = load_acquire(&slot->owner);
         if (owner && owner < FIRST_INVENTED_TID &&
             system_call(tgkill, trace.header->process.pid, owner, 0) == -ESRCH &&
-            compare_and_swap(&trace.slots[index].owner, &owner, self.tid))
-            return index;
+            compare_and_swap(&slot->owner, &owner, 0))
+            make_idle(slot);
     }
-    return NO_RECORD;
+}
+
+// A search asks the kernel about every slot, so it waits until there has been a new thread for
+// each SLOTS_PER_ARRIVAL of them. The table thus grows only while most slots have a live owner.
+static bool is_time_to_search(uint32_t arrived)
+{
+    enum { SLOTS_PER_ARRIVAL = 4 };
+    return arrived >= section_count(WIRE_SLOTS) / SLOTS_PER_ARRIVAL &&
+           compare_and_swap(&arrivals, &arrived, 0);
 }
 
 static uint32_t take_slot(void)
 {
-    uint32_t index = take_idle_slot();
-    if (index == NO_RECORD)
-        index = take_abandoned_slot();
+    uint32_t arrived = add_shared(&arrivals, 1), index = take_idle_slot();
+    if (index == NO_RECORD && is_time_to_search(arrived)) {
+        reclaim_abandoned_slots();
+        index = take_idle_slot();
+    }
     return index == NO_RECORD ? section_append(WIRE_SLOTS, 1) : index;
 }
 
@@ -61,34 +78,34 @@ static void share_slot(void)
 
 static void own_slot(struct wire_slot *slot)
 {
+    invariant(!slot->owner && !slot->allocated.left && !slot->freed.left);
     store_release(&slot->owner, self.tid);
     slot->tid = self.tid;
     slot->threads_served++;
     slot->arena = WIRE_NO_ARENA;
     self.slot = slot;
-    checkpoint_close_countdowns();
     thread_read_name();
     if (has_exit_key)
         pthread_setspecific(exit_key, slot);
 }
 
-static void hand_slot_on(void *unused)
+// A key that was set after the destructors is still set in the next thread to get that stack.
+static void hand_slot_on(void *key_value)
 {
-    (void)unused;
-    if (self.shares_slot || !is_tracing() || self.state >= STATE_OFF)
+    BOOKKEEPING;
+    if (key_value != self.slot || !is_tracing() || self.state >= STATE_OFF)
         return;
     self.state = STATE_IN_SHIM;
     struct wire_slot *slot = self.slot;
     invariant(slot->owner == self.tid);
-    checkpoint_flush();
     thread_read_name();
     thread_log(&(struct wire_event){.type = WIRE_EVENT_THREAD_EXIT, .time_ns = clock_ns()});
     stream_note(WIRE_STREAM_THREAD_EXIT, self.tid);
 
     share_slot();
-    size_t index = slot - trace.slots;
+    checkpoint_start_thread();
     store_release(&slot->owner, 0);
-    __atomic_fetch_or(&idle_slots[index / 64], (uint64_t)1 << index % 64, __ATOMIC_RELEASE);
+    make_idle(slot);
     self.state = STATE_GENERAL;
 }
 
@@ -107,9 +124,12 @@ static enum state counting_state(void)
     return backend.shortcut == SHORTCUT_HEADER ? STATE_FAST_HEADER : STATE_FAST_TABLE;
 }
 
+// A signal handler may have got here first.
 void slots_attach_thread(void)
 {
-    self.state = STATE_IN_SHIM;
+    BOOKKEEPING;
+    if (!compare_and_swap(&self.state, &(uint8_t){STATE_NEW}, STATE_IN_SHIM))
+        return;
     if (!is_tracing()) {
         thread_switch_off();
         return;
@@ -137,6 +157,7 @@ void slots_attach_thread(void)
 void slots_after_fork(void)
 {
     memset(idle_slots, 0, sizeof idle_slots);
-    self = (struct thread){0};
+    checkpoint_after_fork();
+    self = (struct thread){.is_bookkeeping = self.is_bookkeeping};
     slots_attach_thread();
 }

@@ -7,7 +7,7 @@
 // Takes the pthread key whose destructor hands slots on.
 void slots_start(void);
 
-// Gives this thread a slot, or the state STATE_OFF.
+// Gives a thread in STATE_NEW a slot, or the state STATE_OFF.
 void slots_attach_thread(void);
 
 // For the one thread of a fork child: forgets every slot, and attaches again.

@@ -121,5 +121,6 @@ void stream_before_end(void)
 
 void stream_after_fork(void)
 {
+    stream_start_thread();
     try_lock_release(&shared_stream_lock);
 }

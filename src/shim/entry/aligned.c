@@ -6,6 +6,8 @@
 EXPORT int posix_memalign(void **result, size_t alignment, size_t bytes)
 {
     enum state outer = thread_enter(STATE_IN_MALLOC);
+    if (outer == STATE_OFF)
+        return NEXT(POSIX_MEMALIGN, posix_memalign)(result, alignment, bytes);
     int error = NEXT(POSIX_MEMALIGN, posix_memalign)(result, alignment, bytes);
     end_measured(outer, error ? NULL : *result,
                  (struct request){bytes, WIRE_STREAM_ALIGNED, alignment});
@@ -36,6 +38,8 @@ static void *allocate_aligned(enum entry entry, size_t alignment, size_t bytes)
     enum state outer = thread_enter(STATE_IN_MALLOC);
     if (entry == ENTRY_VALLOC || entry == ENTRY_PVALLOC)
         alignment = page_bytes;
+    if (outer == STATE_OFF)
+        return call_aligned(entry, alignment, bytes);
     return end_measured(outer, call_aligned(entry, alignment, bytes),
                         (struct request){bytes, WIRE_STREAM_ALIGNED, alignment});
 }

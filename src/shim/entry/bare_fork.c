@@ -1,9 +1,11 @@
 #include "shim/entry/bare_fork.h"
 
 #include "shim/backends/backend.h"
+#include "shim/base/bookkeeping.h"
 #include "shim/base/system.h"
 #include "shim/base/tracing.h"
 #include "shim/count/size_table.h"
+#include "shim/process/stand_in.h"
 #include "shim/process/startup.h"
 
 #include <sched.h>
@@ -16,19 +18,35 @@ struct child {
     void *argument;
 };
 
-static long leave_trace_if_child(long pid)
+static void leave_trace(void)
 {
-    if (pid == 0 && is_tracing()) {
+    if (is_tracing()) {
         *tracing = false;
         system_discard(&size_table, sizeof size_table);
+    }
+}
+
+static void *before_fork(void)
+{
+    return bookkeeping_is_interrupted() ? stand_in_make() : NULL;
+}
+
+static long after_fork(void *stand_in, long pid)
+{
+    if (pid == 0) {
+        leave_trace();
+        stand_in_install(stand_in);
+    } else {
+        stand_in_drop(stand_in);
     }
     return pid;
 }
 
 long bare_fork_numbered(long flags, long third, long fourth, long fifth)
 {
-    return leave_trace_if_child(
-        NEXT(SYSCALL, syscall)(SYS_clone, flags, NULL, third, fourth, fifth));
+    void *stand_in = before_fork();
+    return after_fork(stand_in,
+                      NEXT(SYSCALL, syscall)(SYS_clone, flags, NULL, third, fourth, fifth));
 }
 
 // libc has this one from 2.34.
@@ -37,13 +55,14 @@ EXPORT pid_t _Fork(void)
     startup_if_needed();
     if (!backend.next[ENTRY_BARE_FORK])
         return (pid_t)bare_fork_numbered(SIGCHLD, 0, 0, 0);
-    return (pid_t)leave_trace_if_child(NEXT(BARE_FORK, _Fork)());
+    void *stand_in = before_fork();
+    return (pid_t)after_fork(stand_in, NEXT(BARE_FORK, _Fork)());
 }
 
 static int start_child(void *context)
 {
     const struct child *child = context;
-    leave_trace_if_child(0);
+    leave_trace();
     return child->function(child->argument);
 }
 

@@ -31,7 +31,7 @@ EXPORT void quick_exit(int status)
     exit_through(ENTRY_QUICK_EXIT, status);
 }
 
-static bool expect_end(enum wire_state state)
+static enum wire_state expect_end(enum wire_state state)
 {
     startup_if_needed();
     return ending_expect(state);
@@ -39,37 +39,37 @@ static bool expect_end(enum wire_state state)
 
 EXPORT int daemon(int keep_directory, int keep_descriptors)
 {
-    bool marked = expect_end(WIRE_EXITED);
+    enum wire_state marked = expect_end(WIRE_EXITED);
     return ending_carry_on(marked, NEXT(DAEMON, daemon)(keep_directory, keep_descriptors));
 }
 
 EXPORT int execve(const char *path, char *const argv[], char *const envp[])
 {
-    bool marked = expect_end(WIRE_REPLACED);
+    enum wire_state marked = expect_end(WIRE_REPLACED);
     return ending_carry_on(marked, NEXT(EXECVE, execve)(path, argv, envp));
 }
 
 EXPORT int execv(const char *path, char *const argv[])
 {
-    bool marked = expect_end(WIRE_REPLACED);
+    enum wire_state marked = expect_end(WIRE_REPLACED);
     return ending_carry_on(marked, NEXT(EXECV, execv)(path, argv));
 }
 
 EXPORT int execvp(const char *file, char *const argv[])
 {
-    bool marked = expect_end(WIRE_REPLACED);
+    enum wire_state marked = expect_end(WIRE_REPLACED);
     return ending_carry_on(marked, NEXT(EXECVP, execvp)(file, argv));
 }
 
 EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
 {
-    bool marked = expect_end(WIRE_REPLACED);
+    enum wire_state marked = expect_end(WIRE_REPLACED);
     return ending_carry_on(marked, NEXT(EXECVPE, execvpe)(file, argv, envp));
 }
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-    bool marked = expect_end(WIRE_REPLACED);
+    enum wire_state marked = expect_end(WIRE_REPLACED);
     return ending_carry_on(marked, NEXT(FEXECVE, fexecve)(fd, argv, envp));
 }
 
@@ -77,7 +77,7 @@ EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 EXPORT int execveat(int directory, const char *path, char *const argv[], char *const envp[],
                     int flags)
 {
-    bool marked = expect_end(WIRE_REPLACED);
+    enum wire_state marked = expect_end(WIRE_REPLACED);
     return ending_carry_on(
         marked,
         backend.next[ENTRY_EXECVEAT]
@@ -100,7 +100,7 @@ static int execute_list(enum entry entry, const char *path, const char *first, v
     for (size_t i = 1; i <= count; i++)
         argv[i] = va_arg(rest, char *);
     char *const *envp = entry == ENTRY_EXECLE ? va_arg(rest, char *const *) : environ;
-    bool marked = expect_end(WIRE_REPLACED);
+    enum wire_state marked = expect_end(WIRE_REPLACED);
     return ending_carry_on(marked, entry == ENTRY_EXECLP ? NEXT(EXECVP, execvp)(path, argv)
                                                          : NEXT(EXECVE, execve)(path, argv, envp));
 }

@@ -3,7 +3,8 @@
 //
 // A counting function returns false, having changed nothing, when the general path has to take
 // over: a countdown has run out, the size is new, the block may lie in a census window, or it may
-// have been sampled. Each instruction here costs about 0.1 ns; bench/overhead counts them.
+// have been sampled. The thread is within the call, by its state, for as long as it counts, so that
+// a signal handler can tell. Each instruction here costs about 0.1 ns; bench/overhead counts them.
 #pragma once
 
 #include "shim/backends/backend.h"
@@ -123,15 +124,15 @@ ALWAYS_INLINE size_t fast_usable_bytes(enum state outer, void *block)
     return outer == STATE_FAST_HEADER ? usable_bytes_by_header(block) : SIZE_MAX;
 }
 
-// `state` is the one that the thread was in, and a constant in each copy of this.
-ALWAYS_INLINE void *end_fast(enum state state, void *block, size_t bytes)
+// Leaves STATE_IN_MALLOC for `outer`, which is a constant in each copy of this.
+ALWAYS_INLINE void *end_fast(enum state outer, void *block, size_t bytes)
 {
-    self.state = state;
-    if (unlikely(!block))
-        return NULL;
-    bool counted = state == STATE_FAST_HEADER ? count_allocation_by_header(block, bytes)
-                                              : count_allocation_by_request(block, bytes);
-    return likely(counted) ? block : finish_allocation(block, bytes);
+    if (likely(block) &&
+        unlikely(!(outer == STATE_FAST_HEADER ? count_allocation_by_header(block, bytes)
+                                              : count_allocation_by_request(block, bytes))))
+        return finish_allocation(block, bytes, outer);
+    thread_set_state(outer);
+    return block;
 }
 
 // Leaves a call whose block has a size that the request does not tell.
@@ -148,7 +149,7 @@ ALWAYS_INLINE void *end_measured(enum state outer, void *block, struct request r
 
 ALWAYS_INLINE void *malloc_fast(enum state state, size_t bytes)
 {
-    self.state = STATE_IN_MALLOC;
+    thread_set_state(STATE_IN_MALLOC);
     self.kept_bytes = bytes;
     void *block = NEXT(MALLOC, malloc)(bytes);
     return end_fast(state, block, self.kept_bytes);
@@ -157,14 +158,12 @@ ALWAYS_INLINE void *malloc_fast(enum state state, size_t bytes)
 // In STATE_FAST_TABLE.
 ALWAYS_INLINE void release_by_call(void *block)
 {
-    self.state = STATE_IN_FREE;
+    thread_set_state(STATE_IN_FREE);
     self.kept_block = block;
     size_t usable_bytes = backend_usable_bytes(block);
     block = self.kept_block;
-    if (unlikely(!count_free_by_size(block, usable_bytes))) {
-        self.state = STATE_FAST_TABLE;
-        return release_generally(block);
-    }
+    if (unlikely(!count_free_by_size(block, usable_bytes)))
+        return finish_free(block, STATE_FAST_TABLE);
     NEXT(FREE, free)(block);
-    self.state = STATE_FAST_TABLE;
+    thread_set_state(STATE_FAST_TABLE);
 }

@@ -2,28 +2,27 @@
 
 #include "shim/backends/backend.h"
 #include "shim/count/account.h"
+#include "shim/entry/late_frees.h"
 
 #include <stdlib.h>
 
 void *end_allocation(enum state outer, void *block, struct request request)
 {
-    if (block && outer != STATE_OFF)
-        account_allocation(block, request);
+    bool was_checkpoint = block && account_allocation(block, request);
     thread_leave(outer);
+    if (was_checkpoint)
+        late_frees_finish();
     return block;
 }
 
-__attribute__((noinline)) void *finish_allocation(void *block, size_t bytes)
+__attribute__((noinline)) void *finish_allocation(void *block, size_t bytes, enum state outer)
 {
-    return end_allocation(thread_enter(STATE_IN_MALLOC), block,
-                          (struct request){bytes, WIRE_STREAM_MALLOC, 0});
+    return end_allocation(outer, block, (struct request){bytes, WIRE_STREAM_MALLOC, 0});
 }
 
-__attribute__((noinline)) void release_generally(void *block)
+__attribute__((noinline)) void finish_free(void *block, enum state outer)
 {
-    enum state outer = thread_enter(STATE_IN_FREE);
-    if (outer != STATE_OFF)
-        account_free(block);
+    account_free(block);
     NEXT(FREE, free)(block);
     thread_leave(outer);
 }

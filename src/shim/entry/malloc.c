@@ -1,11 +1,13 @@
 // malloc, calloc, free, and the two calls that ask about the heap. Each is a fast path, or a call
 // of the backend between thread_enter and thread_leave.
 #include "shim/backends/backend.h"
+#include "shim/base/bookkeeping.h"
 #include "shim/base/tracing.h"
 #include "shim/count/account.h"
 #include "shim/count/stream.h"
 #include "shim/entry/fast_path.h"
 #include "shim/entry/full_path.h"
+#include "shim/entry/late_frees.h"
 #include "shim/process/startup.h"
 #include "shim/sample/side_stack.h"
 
@@ -17,6 +19,8 @@ OUT_OF_LINE void *malloc_generally(size_t bytes)
     if (self.state == STATE_IN_UNWINDER)
         return side_stack_allocate(bytes);
     enum state outer = thread_enter(STATE_IN_MALLOC);
+    if (outer == STATE_OFF)
+        return NEXT(MALLOC, malloc)(bytes);
     return end_allocation(outer, NEXT(MALLOC, malloc)(bytes),
                           (struct request){bytes, WIRE_STREAM_MALLOC, 0});
 }
@@ -35,6 +39,8 @@ OUT_OF_LINE void *calloc_generally(size_t count, size_t bytes)
     if (self.state == STATE_IN_UNWINDER)
         return side_stack_allocate(count * bytes);
     enum state outer = thread_enter(STATE_IN_MALLOC);
+    if (outer == STATE_OFF)
+        return NEXT(CALLOC, calloc)(count, bytes);
     return end_allocation(outer, NEXT(CALLOC, calloc)(count, bytes),
                           (struct request){count * bytes, WIRE_STREAM_CALLOC, 0});
 }
@@ -44,8 +50,16 @@ EXPORT void *calloc(size_t count, size_t bytes)
     enum state state = self.state;
     if (unlikely(state != STATE_FAST_HEADER && state != STATE_FAST_TABLE))
         return calloc_generally(count, bytes);
-    self.state = STATE_IN_MALLOC;
+    thread_set_state(STATE_IN_MALLOC);
     return end_fast(state, NEXT(CALLOC, calloc)(count, bytes), count * bytes);
+}
+
+OUT_OF_LINE void release_generally(void *block, const void *caller)
+{
+    if (late_frees_take(block, caller))
+        return;
+    enum state outer = thread_enter(STATE_IN_FREE);
+    return outer == STATE_OFF ? NEXT(FREE, free)(block) : finish_free(block, outer);
 }
 
 ALWAYS_INLINE void release(void *block)
@@ -55,12 +69,14 @@ ALWAYS_INLINE void release(void *block)
     if (likely(self.state == STATE_FAST_TABLE))
         return release_by_call(block);
     if (unlikely(self.state != STATE_FAST_HEADER))
-        return self.state == STATE_FAST_FULL ? full_path_free(block) : release_generally(block);
+        return self.state == STATE_FAST_FULL
+                   ? full_path_free(block)
+                   : release_generally(block, __builtin_return_address(0));
+    thread_set_state(STATE_IN_FREE);
     if (unlikely(!count_free_by_header(block)))
-        return release_generally(block);
-    self.state = STATE_IN_FREE;
+        return finish_free(block, STATE_FAST_HEADER);
     NEXT(FREE, free)(block);
-    self.state = STATE_FAST_HEADER;
+    thread_set_state(STATE_FAST_HEADER);
 }
 
 EXPORT void free(void *block)
@@ -90,11 +106,18 @@ EXPORT size_t malloc_usable_size(void *block)
     return usable_bytes;
 }
 
+static void note_trim(size_t pad_bytes)
+{
+    BOOKKEEPING;
+    if (is_tracing())
+        stream_note(WIRE_STREAM_TRIM, pad_bytes);
+}
+
 EXPORT int malloc_trim(size_t pad_bytes)
 {
     enum state outer = thread_enter(STATE_IN_TRIM);
-    if (outer != STATE_OFF && is_tracing())
-        stream_note(WIRE_STREAM_TRIM, pad_bytes);
+    if (outer != STATE_OFF)
+        note_trim(pad_bytes);
     int released = NEXT(TRIM, malloc_trim)(pad_bytes);
     thread_leave(outer);
     return released;

@@ -1,4 +1,5 @@
 // Records the marks that a program makes through malltrace.h.
+#include "shim/base/bookkeeping.h"
 #include "shim/base/clock.h"
 #include "shim/base/exports.h"
 #include "shim/base/system.h"
@@ -10,6 +11,7 @@
 EXPORT void malltrace_record_mark(const char *label)
 {
     startup_if_needed();
+    BOOKKEEPING;
     if (!is_tracing() || !label)
         return;
     // The tick comes first, so that it belongs to the phase that ends here.

@@ -100,13 +100,13 @@ OUT_OF_LINE void *new_in_full_mode(enum entry entry, size_t bytes, const void *c
 ALWAYS_INLINE void *new_plain(enum entry entry, size_t bytes)
 {
     if (likely(self.state == STATE_FAST_TABLE && backend.owns[entry] && bytes)) {
-        self.state = STATE_IN_MALLOC;
+        thread_set_state(STATE_IN_MALLOC);
         self.kept_bytes = bytes;
         void *block = NEXT(MALLOC, malloc)(bytes);
         bytes = self.kept_bytes;
         if (likely(block))
             return end_fast(STATE_FAST_TABLE, block, bytes);
-        self.state = STATE_FAST_TABLE;
+        thread_set_state(STATE_FAST_TABLE);
     } else if (is_full_and_own(entry) && bytes) {
         return new_in_full_mode(entry, bytes, __builtin_return_address(0));
     }
@@ -134,12 +134,15 @@ OUT_OF_LINE void delete_generally(enum entry entry, void *block, size_t second, 
 
 ALWAYS_INLINE void delete_sized(enum entry entry, void *block, size_t bytes)
 {
-    if (unlikely(self.state != STATE_FAST_TABLE || !backend.owns[entry] || !block ||
-                 !count_free_by_request(block, bytes)))
+    if (unlikely(self.state != STATE_FAST_TABLE || !backend.owns[entry] || !block))
         return delete_generally(entry, block, bytes, 0);
-    self.state = STATE_IN_FREE;
+    thread_set_state(STATE_IN_FREE);
+    if (unlikely(!count_free_by_request(block, bytes))) {
+        thread_set_state(STATE_FAST_TABLE);
+        return delete_generally(entry, block, bytes, 0);
+    }
     ((delete_operator *)backend.next[entry])(block, bytes, 0);
-    self.state = STATE_FAST_TABLE;
+    thread_set_state(STATE_FAST_TABLE);
 }
 
 // A known backend's plain delete is its free.

@@ -5,7 +5,9 @@
 
 OUT_OF_LINE void *resize_generally(enum state outer, void *old, size_t bytes)
 {
-    if (!old || outer == STATE_OFF)
+    if (outer == STATE_OFF)
+        return NEXT(REALLOC, realloc)(old, bytes);
+    if (!old)
         return end_allocation(outer, NEXT(REALLOC, realloc)(old, bytes),
                               (struct request){bytes, WIRE_STREAM_MALLOC, 0});
 

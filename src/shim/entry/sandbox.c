@@ -1,6 +1,7 @@
 // Watches for the program to install a seccomp filter, which may kill it for any call that it does
 // not make itself. From then on the shim makes none, and records what fits in the pages it has.
 #include "shim/backends/backend.h"
+#include "shim/base/bookkeeping.h"
 #include "shim/base/system.h"
 #include "shim/base/tracing.h"
 #include "shim/entry/bare_fork.h"
@@ -36,6 +37,7 @@ static void grow_in_advance(void)
 // Returns whether it was this call that stopped the shim's system calls.
 static bool fall_silent(void)
 {
+    BOOKKEEPING;
     if (load_relaxed(&system_is_forbidden))
         return false;
     if (is_tracing()) {
@@ -53,6 +55,7 @@ static bool fall_silent(void)
 
 static long after_install(bool silenced, long result)
 {
+    BOOKKEEPING;
     if (silenced && result < 0)
         store_release(&system_is_forbidden, false);
     else if (silenced && is_tracing())

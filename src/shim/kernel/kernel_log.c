@@ -1,6 +1,7 @@
 #include "shim/kernel/kernel_log.h"
 
 #include "shim/backends/backend.h"
+#include "shim/base/bookkeeping.h"
 #include "shim/base/clock.h"
 #include "shim/base/system.h"
 #include "shim/base/thread.h"
@@ -97,6 +98,7 @@ static void find_moved_range(struct kernel_call *call, struct extent pages)
 
 void kernel_log_begin(struct kernel_call *call)
 {
+    BOOKKEEPING;
     call->is_logged = is_tracing() && self.state != STATE_IN_UNWINDER;
     if (!call->is_logged)
         return;
@@ -118,6 +120,7 @@ void kernel_log_begin(struct kernel_call *call)
         arenas_note_unmap(pages.start, pages.end);
     }
     call->start_ns = clock_ns();
+    call->trace_start_ns = trace.header->process.start_monotonic_ns;
 }
 
 static void follow_mmap(const struct kernel_call *call, uint64_t start)
@@ -191,8 +194,11 @@ static struct wire_event describe(const struct kernel_call *call, long result, u
 
 void kernel_log_end(struct kernel_call *call, long result)
 {
+    BOOKKEEPING;
     if (!call->is_logged || !is_tracing())
         return;
+    if (call->trace_start_ns != trace.header->process.start_monotonic_ns)
+        call->start_ns = clock_ns();
     struct wire_event event = describe(call, result, clock_ns());
     thread_log(&event);
     kernel_totals_add(&event, call->release && !system_failed(result) ? &call->judgement : NULL);

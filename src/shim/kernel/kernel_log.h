@@ -19,6 +19,7 @@ struct kernel_call {
     struct extent idle;      // the part of a release that repeats the one before it
     struct wire_range moved; // what mremap is moving; empty if it is no anonymous memory
     uint64_t start_ns;
+    uint64_t trace_start_ns; // a handler may fork during the call, and the child has a new clock
 };
 
 void kernel_log_begin(struct kernel_call *call);

@@ -9,6 +9,8 @@ enum { FIRST_POINTS = 512, POINTS_PER_DOUBLING = 256, DOUBLINGS_KEPT = 6 };
 static PER_THREAD struct wire_stall stall;
 static PER_THREAD uint64_t stall_id;
 
+static struct try_lock longest_stall_lock;
+
 static void add_call(struct wire_call_totals *totals, uint64_t bytes, uint64_t ns)
 {
     add_shared(&totals->calls, 1);
@@ -72,7 +74,6 @@ static void add_release(const struct wire_event *event, const struct wire_releas
 // A free is counted before the backend runs, so the slot's freed bytes tell one free from the next.
 static void add_to_stall(const struct wire_event *event, uint64_t bytes)
 {
-    static struct try_lock lock;
     struct wire_kernel_totals *totals = &trace.header->kernel;
     uint64_t id = self.slot->freed.until - self.slot->freed.left;
     if (id != stall_id || !stall.calls)
@@ -88,10 +89,10 @@ static void add_to_stall(const struct wire_event *event, uint64_t bytes)
         add_shared(&totals->stall_ns, stall.duration_ns - counted_ns);
     }
     if (stall.duration_ns > load_relaxed(&totals->longest_stall.duration_ns) &&
-        try_lock_insist(&lock, 0)) {
+        try_lock_insist(&longest_stall_lock, 0)) {
         if (stall.duration_ns > totals->longest_stall.duration_ns)
             wire_write_sealed(&totals->longest_stall, &stall, sizeof stall);
-        try_lock_release(&lock);
+        try_lock_release(&longest_stall_lock);
     }
 }
 
@@ -117,4 +118,5 @@ void kernel_totals_add(const struct wire_event *event, const struct wire_release
 void kernel_totals_after_fork(void)
 {
     stall = (struct wire_stall){0};
+    try_lock_release(&longest_stall_lock);
 }

@@ -1,5 +1,6 @@
 #include "shim/process/ending.h"
 
+#include "shim/base/bookkeeping.h"
 #include "shim/base/clock.h"
 #include "shim/base/system.h"
 #include "shim/base/thread.h"
@@ -20,23 +21,24 @@ static bool owns_trace(void)
 }
 
 // A shell tries each directory of its PATH in turn, and one last tick will do for all of them.
-static void mark_end(enum wire_state state, int status)
+static void note_last_figures(void)
 {
     struct wire_process *process = &trace.header->process;
     if (!process->end_ns || clock_ns() > process->end_ns + 10 * MS_NS)
         ticks_take_now(WIRE_TICK_AT_EXIT);
     thread_read_name();
-    process->exit_status = status & 0xff;
     process->end_ns = clock_ns();
-    store_release(&process->state, state);
-    stream_before_end();
 }
 
 void ending_mark_exit(int status)
 {
+    BOOKKEEPING;
     if (!owns_trace() || load_acquire(&trace.header->process.state) == WIRE_EXITED)
         return;
-    mark_end(WIRE_EXITED, status);
+    note_last_figures();
+    trace.header->process.exit_status = status & 0xff;
+    store_release(&trace.header->process.state, WIRE_EXITED);
+    stream_before_end();
     housekeeping_at_exit();
 }
 
@@ -52,17 +54,28 @@ void ending_start(void)
     on_exit(at_exit, NULL);
 }
 
-bool ending_expect(enum wire_state state)
+// An exit in another thread, or in the code that a handler has interrupted, is never undone.
+static bool change_state(uint32_t from, enum wire_state to)
 {
-    bool marks = owns_trace();
-    if (marks)
-        mark_end(state, 0);
-    return marks;
+    return compare_and_swap(&trace.header->process.state, &from, to);
 }
 
-int ending_carry_on(bool marked, int result)
+enum wire_state ending_expect(enum wire_state state)
 {
-    if (marked && is_tracing())
-        store_release(&trace.header->process.state, WIRE_RUNNING);
+    BOOKKEEPING;
+    if (!owns_trace())
+        return WIRE_RUNNING;
+    note_last_figures();
+    if (!change_state(WIRE_RUNNING, state))
+        return WIRE_RUNNING;
+    stream_before_end();
+    return state;
+}
+
+int ending_carry_on(enum wire_state marked, int result)
+{
+    BOOKKEEPING;
+    if (is_tracing())
+        change_state(marked, WIRE_RUNNING);
     return result;
 }

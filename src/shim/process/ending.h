@@ -9,5 +9,5 @@ void ending_mark_exit(int status);
 
 // Around a call that returns only if the process goes on, or in a child with a trace of its own.
 // The second takes the first's answer, and passes the call's result on.
-bool ending_expect(enum wire_state state);
-int ending_carry_on(bool marked, int result);
+enum wire_state ending_expect(enum wire_state state);
+int ending_carry_on(enum wire_state marked, int result);

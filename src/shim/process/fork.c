@@ -3,6 +3,7 @@
 // be off by the calls that they make in between.
 #include "shim/process/fork.h"
 
+#include "shim/base/bookkeeping.h"
 #include "shim/base/clock.h"
 #include "shim/base/system.h"
 #include "shim/base/trace_file.h"
@@ -15,6 +16,7 @@
 #include "shim/pages/census.h"
 #include "shim/pages/ranges.h"
 #include "shim/process/header.h"
+#include "shim/process/stand_in.h"
 #include "shim/sample/live_samples.h"
 #include "shim/sample/sample_budget.h"
 #include "shim/sample/sampler.h"
@@ -32,7 +34,7 @@ static const enum wire_section_id INHERITED_SECTIONS[] = {
 
 struct snapshot {
     size_t bytes;
-    bool holds_ranges;
+    bool has_ranges;
     struct wire_control control;
     struct wire_limit limits[WIRE_MAX_LIMITS];
     struct wire_threshold_drift drift;
@@ -43,8 +45,15 @@ struct snapshot {
     } sections[WIRE_SECTIONS];
 };
 
-// Of the fork that this thread is making, or NULL.
-static PER_THREAD struct snapshot *pending;
+// The fork that this thread is making. Between the handlers a signal handler may begin another,
+// which renews the copies and leaves them for the outermost to drop.
+//      depth = 0  implies  all the rest is 0
+static PER_THREAD struct pending_fork {
+    unsigned depth;
+    bool holds_ranges;
+    struct snapshot *snapshot;
+    void *stand_in;
+} pending;
 
 static void add_classes(struct wire_class_counts *sum, const struct wire_class_counts *counts)
 {
@@ -73,7 +82,7 @@ static struct snapshot *take_snapshot(bool holds_ranges)
 
     struct snapshot *snapshot = (struct snapshot *)address;
     snapshot->bytes = bytes;
-    snapshot->holds_ranges = holds_ranges;
+    snapshot->has_ranges = holds_ranges;
     snapshot->control = trace.header->control;
     snapshot->drift = trace.header->drift;
     memcpy(snapshot->limits, trace.header->limits, sizeof snapshot->limits);
@@ -90,28 +99,41 @@ static struct snapshot *take_snapshot(bool holds_ranges)
     return snapshot;
 }
 
-static void before_fork(void)
+static void drop_snapshot(struct snapshot *snapshot)
 {
-    enum { YIELDS = 100 };
-    pending = NULL;
-    if (!is_tracing())
-        return;
-    bool holds_ranges = ranges_hold(YIELDS);
-    pending = take_snapshot(holds_ranges);
-    if (pending)
-        return;
-    note_limit(WIRE_LIMIT_CHILD_UNTRACED, system_is_forbidden ? -EPERM : -ENOMEM);
-    if (holds_ranges)
-        ranges_release();
+    if (snapshot)
+        system_call(munmap, snapshot, snapshot->bytes);
 }
 
-static void in_parent(void)
+static void prepare(bool is_interrupting)
 {
-    if (!pending)
+    enum { YIELDS = 100 };
+    pending.depth++;
+    if (!is_tracing())
         return;
-    if (pending->holds_ranges)
+    if (is_interrupting) {
+        stand_in_drop(pending.stand_in);
+        pending.stand_in = stand_in_make();
+        return;
+    }
+    drop_snapshot(pending.snapshot);
+    pending.holds_ranges = pending.holds_ranges || ranges_hold(YIELDS);
+    pending.snapshot = take_snapshot(pending.holds_ranges);
+    if (!pending.snapshot)
+        note_limit(WIRE_LIMIT_CHILD_UNTRACED, system_is_forbidden ? -EPERM : -ENOMEM);
+}
+
+// The depth is already 0 in a child that has returned into the fork that a handler interrupted.
+static void resume_parent(bool is_interrupting)
+{
+    (void)is_interrupting;
+    if (!pending.depth || --pending.depth)
+        return;
+    if (pending.holds_ranges && is_tracing())
         ranges_release();
-    system_call(munmap, pending, pending->bytes);
+    drop_snapshot(pending.snapshot);
+    stand_in_drop(pending.stand_in);
+    pending = (struct pending_fork){0};
 }
 
 static bool restore(enum wire_section_id id, const void *records, uint32_t count)
@@ -150,7 +172,7 @@ static void restore_tables(const struct snapshot *snapshot)
             id == WIRE_CENSUS)
             census_stop();
     }
-    if (!snapshot->holds_ranges)
+    if (!snapshot->has_ranges)
         note_limit(WIRE_LIMIT_RANGES_LOST, 0);
     for (uint32_t arena = 0; arena < section_count(WIRE_ARENAS); arena++)
         trace.arenas[arena] = (struct wire_arena){.address = trace.arenas[arena].address};
@@ -166,32 +188,79 @@ static void restore_tables(const struct snapshot *snapshot)
             sampler_inherit(samples[i]);
 }
 
-static void in_child(void)
+static void start_own_trace(const struct snapshot *snapshot)
 {
-    struct snapshot *snapshot = pending;
-    *tracing = false;
     thread_switch_off();
-    system_after_fork();
+    stream_after_fork();
     long result = snapshot ? trace_file_create() : -EPERM;
     if (result < 0) {
         if (snapshot)
             note_limit(WIRE_LIMIT_CHILD_UNTRACED, result);
         trace_file_abandon();
-    } else {
-        clock_restart();
-        restore_header(snapshot);
-        restore_tables(snapshot);
-        side_stack_after_fork();
-        stream_after_fork();
-        idle_range_after_fork();
-        kernel_totals_after_fork();
-        ticks_reset();
-        sample_budget_reset();
-        header_publish(true);
-        slots_after_fork();
+        return;
     }
-    if (snapshot)
-        system_call(munmap, snapshot, snapshot->bytes);
+    clock_restart();
+    restore_header(snapshot);
+    restore_tables(snapshot);
+    side_stack_after_fork();
+    idle_range_after_fork();
+    kernel_totals_after_fork();
+    ticks_reset();
+    sample_budget_reset();
+    header_publish(true);
+    slots_after_fork();
+}
+
+// A handler that forked before its own process got here has a child that comes here twice.
+static bool has_own_trace(void)
+{
+    return !pending.depth && is_tracing() && system_call(getpid, 0) == trace.header->process.pid;
+}
+
+static void start_child(bool is_interrupting)
+{
+    if (has_own_trace())
+        return;
+    struct pending_fork made = pending;
+    pending = (struct pending_fork){0};
+    *tracing = false;
+    system_after_fork();
+    if (is_interrupting) {
+        stand_in_install(made.stand_in);
+    } else {
+        stand_in_drop(made.stand_in);
+        start_own_trace(made.snapshot);
+    }
+    drop_snapshot(made.snapshot);
+}
+
+// Signals wait for each step, but not for the fork itself, which may wait for the host's locks.
+static void take_step(void (*step)(bool is_interrupting))
+{
+    bool is_interrupting = bookkeeping_is_interrupted();
+    uint64_t mask = 0;
+    bool has_blocked = system_block_signals(&mask);
+    {
+        BOOKKEEPING;
+        step(is_interrupting);
+    }
+    if (has_blocked)
+        system_restore_signals(mask);
+}
+
+static void before_fork(void)
+{
+    take_step(prepare);
+}
+
+static void in_parent(void)
+{
+    take_step(resume_parent);
+}
+
+static void in_child(void)
+{
+    take_step(start_child);
 }
 
 void fork_start(void)

@@ -1,6 +1,7 @@
 #include "shim/process/startup.h"
 
 #include "shim/backends/backend.h"
+#include "shim/base/bookkeeping.h"
 #include "shim/base/clock.h"
 #include "shim/base/identity.h"
 #include "shim/base/settings.h"
@@ -77,6 +78,7 @@ static void start_tracing(const struct launch *launch)
 // left it: argc, argv, NULL, envp.
 void startup(void)
 {
+    BOOKKEEPING;
     long *stack = __libc_stack_end;
     struct launch launch = {(char **)stack + 1, (char **)stack + 2 + *stack};
     enum state outer = self.state;

@@ -2,8 +2,6 @@
 
 #include "shim/base/try_lock.h"
 
-#include <signal.h>
-
 enum { YIELDS_TO_ENTER = 2, YIELDS_TO_CLOSE = 10000 };
 
 static _Alignas(16) char stack[128 * KIB];
@@ -17,9 +15,8 @@ static bool is_broken;
 
 bool side_stack_run(enum state state, void (*function)(void *), void *argument)
 {
-    const uint64_t all_signals = UINT64_MAX;
     uint64_t mask = 0;
-    if (is_broken || system_call(rt_sigprocmask, SIG_BLOCK, &all_signals, &mask, sizeof mask) < 0)
+    if (is_broken || !system_block_signals(&mask))
         return false;
     bool entered = try_lock_insist(&lock, YIELDS_TO_ENTER);
     bool may_run = entered && !__atomic_load_n(&closures, __ATOMIC_SEQ_CST);
@@ -33,8 +30,7 @@ bool side_stack_run(enum state state, void (*function)(void *), void *argument)
     }
     if (entered)
         try_lock_release(&lock);
-    // Not system_call: the mask goes back even if a seccomp filter has been announced meanwhile.
-    arch_system_call(SYS_rt_sigprocmask, SIX_LONGS(SIG_SETMASK, &mask, NULL, sizeof mask));
+    system_restore_signals(mask);
     return may_run;
 }
 
