@@ -3,16 +3,21 @@
 #include "output/text/terminal.h"
 #include "trace/staged.h"
 #include "wire/names.h"
+#include "words/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+// As they were typed. A message may quote one, as when it names no program.
+static char **typed = (char *[]){NULL};
+
 static void say(const char *format, va_list arguments)
 {
     g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *masked = arguments_mask_quoted(message, typed);
     (void)fflush(stdout);
-    terminal_line(stderr, STYLE_PLAIN, "malltrace: %s", message);
+    terminal_line(stderr, STYLE_PLAIN, "malltrace: %s", masked);
 }
 
 #define SAY(format)                  \
@@ -58,6 +63,13 @@ void cli_next(const char *verb_and_flags, const char *operand)
     (void)fputc('\n', stderr);
 }
 
+gboolean cli_leave_arguments_out(const char *name, const char *value, void *context, GError **error)
+{
+    (void)name, (void)value, (void)context, (void)error;
+    arguments_leave_out();
+    return true;
+}
+
 static GOptionContext *new_context(const struct cli_syntax *syntax)
 {
     GOptionContext *context = g_option_context_new(syntax->arguments);
@@ -86,6 +98,7 @@ void cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv)
 {
     g_autofree char *name = g_strconcat("malltrace ", (*argv)[0], NULL);
     g_set_prgname(name);
+    typed = g_strdupv(*argv + 1);
     g_autoptr(GOptionContext) context = new_context(syntax);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, argc, argv, &error))

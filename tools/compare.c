@@ -46,6 +46,7 @@ int verb_compare(int argc, char **argv)
         {"runs", 'n', 0, G_OPTION_ARG_INT, &runs, "Runs on each backend (default: 3)", "N"},
         {"show-output", 0, 0, G_OPTION_ARG_NONE, &show_output,
          "Pass what the command prints on to the standard error", NULL},
+        CLI_NO_ARGUMENTS,
         {0},
     };
     const struct cli_syntax syntax = {

@@ -15,6 +15,7 @@ static const GOptionEntry OPTIONS[] = {
      "Write this file (default: NAME.PID.packed.mtrace, here)", "FILE"},
     {"no-events", 0, 0, G_OPTION_ARG_NONE, &no_events,
      "Leave out a full trace's events, which only replay needs", NULL},
+    CLI_NO_ARGUMENTS,
     {0},
 };
 

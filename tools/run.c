@@ -29,6 +29,7 @@ static const GOptionEntry OPTIONS[] = {
      "Mean bytes between samples (default: 512K; 1: every block; 0: none)", "SIZE"},
     {"only", 0, 0, G_OPTION_ARG_FILENAME, &flags.only, "Trace only the programs with these names",
      "NAME,..."},
+    CLI_NO_ARGUMENTS,
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &flags.quiet, "Print only what goes wrong", NULL},
     {0},
 };

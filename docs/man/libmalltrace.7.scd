@@ -45,6 +45,10 @@ Sizes are written as 4096, 512K or 1.5MiB. Every unit is a power of 1024.
 	Trace only the programs with these names, separated by commas or spaces.
 	Use it where a script or a wrapper starts the program.
 
+*MALLTRACE_ARGUMENTS*
+	With *0*, the trace does not record the program's arguments. By default it
+	has them with their secrets masked; see SECRETS in *malltrace*(1).
+
 *MALLTRACE_KEEP*
 	The most space that the directory's finished traces may take, or *all*. The
 	default is 32M on a tmpfs, and no limit elsewhere. A process that exits

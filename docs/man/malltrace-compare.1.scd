@@ -38,6 +38,10 @@ not run again. Its row gives the cause and the last line of the standard error.
 *--show-output*
 	Pass both of the command's outputs on to the standard error.
 
+*--no-arguments*
+	Show the command without its arguments. Otherwise their secrets are masked;
+	see SECRETS in *malltrace*(1).
+
 *--json*
 	Print JSON, with sizes in bytes, times in nanoseconds and null for what is
 	not known. *results* has the backends in the order asked for, each with its

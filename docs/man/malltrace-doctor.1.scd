@@ -17,7 +17,8 @@ run the program, and changes nothing.
 _COMMAND_
 	Checked as you would start it, with your user and variables. The doctor
 	follows *env*, *sudo*, *nice* and their like, *sh -c*, #! lines and
-	*mysqld_safe* to the program that runs in the end.
+	*mysqld_safe* to the program that runs in the end. The command that it
+	prints has \*\*\* for each secret, so put those back before you run it.
 
 _PID_
 	Says whether the process is traced, and if it was meant to be, why it is

@@ -20,13 +20,16 @@ that moment. As root, *pack* _PID_ also rescues a trace that was deleted while
 its process runs.
 
 The file has mode 0600. It holds no heap contents, but it does hold the command
-line, with passwords masked, and the names of threads, files and functions.
+line, with secrets masked, and the names of threads, files and functions.
 
 # OPTIONS
 
 *-o*, *--output* _FILE_
 	The default is _NAME_._PID_.packed.mtrace, in the current directory. A
 	symbolic link and a trace that the shim wrote are never replaced.
+
+*--no-arguments*
+	Leave out the command line; see SECRETS in *malltrace*(1).
 
 *--no-events*
 	Leave out a full trace's events. The result is a sampled trace, which cannot

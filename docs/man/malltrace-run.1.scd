@@ -44,6 +44,9 @@ clash.
 *--only* _NAME_,...
 	Trace only the programs with these names, and not the scripts around them.
 
+*--no-arguments*
+	Record no program's arguments; see SECRETS in *malltrace*(1).
+
 *-q*, *--quiet*
 	Print only what goes wrong.
 

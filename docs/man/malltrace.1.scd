@@ -67,7 +67,29 @@ Most verbs take a trace's path or a pid, and default to the newest trace.
 *malltrace-doctor*(1)
 	Say why a preload would not work, and what to do.
 
+# SECRETS
+
+Traces, outputs and messages show a command line with \*\*\* for each secret
+that is recognised, also if an earlier version recorded it in clear:
+
+- the value of an option or a variable whose name ends in a word such as
+  password, secret, token or key, as in *--encrypt-key=X* and *MYSQL_PWD=X*
+- that of a letter which the program is known to take one with, as in
+  *mysql -BpX* and *redis-cli -a X*, and of an unknown program's *-p* and *-a*,
+  unless it is a port or a file
+- a login, as in *-u root:X*, *mysql://root:X@db*, *scott/X@db* and *h=db,p=X*
+- the same inside a shell command, a connection string, a header, JSON or SQL,
+  and the tokens of some well-known services
+
+No list is complete: a password that stands alone as an operand, for one, is
+kept. Before you pass a result on, read its command line, or leave that out with
+*--no-arguments* or *MALLTRACE_ARGUMENTS=0*.
+
 # ENVIRONMENT
+
+*MALLTRACE_ARGUMENTS*
+	With *0*, every verb leaves the traced command's arguments out of what it
+	writes.
 
 *MALLTRACE_DIR*
 	Searched for traces, before /dev/shm, *$TMPDIR*, /tmp and the current

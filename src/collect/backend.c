@@ -1,5 +1,7 @@
 #include "collect/backend.h"
 
+#include "words/arguments.h"
+
 #include <limits.h>
 #include <string.h>
 
@@ -22,7 +24,7 @@ struct backend_spec *backend_spec_parse(const char *text, GError **error)
     }
     struct backend_spec *spec = g_new(struct backend_spec, 1);
     *spec = (struct backend_spec){
-        .text = g_strdup(text),
+        .text = arguments_mask_text(text),
         .name = g_strdup(name),
         .allocator = wire_allocator_by_name(name),
         .library = g_strdup(library),

@@ -7,6 +7,7 @@
 #include "proc/loader.h"
 #include "wire/allocators.h"
 #include "wire/quantity.h"
+#include "words/arguments.h"
 #include "words/units.h"
 
 #include <sys/resource.h>
@@ -61,9 +62,10 @@ bool check_line_ignored(const struct diagnosis *diagnosis, struct remark *remark
     const struct start *start = diagnosis->start;
     for (guint i = 0; start->unit && i < start->unit->ignored->len; i++) {
         const struct unit_setting *line = start->unit->ignored->pdata[i];
+        g_autofree char *shown = arguments_mask_text(line->value);
         if (g_regex_match_simple("LD_PRELOAD|MALLTRACE_|lib(malltrace|[a-z]{2}malloc)", line->value,
                                  G_REGEX_RAW, 0))
-            return remark_say(remark, "systemd ignores '%s' (%s): %s.", line->value, line->place,
+            return remark_say(remark, "systemd ignores '%s' (%s): %s.", shown, line->place,
                               line->key);
     }
     return start->unit_environment.unread &&

@@ -124,7 +124,8 @@ static const char *objection_to(const char *name, const char *value)
         {"MALLTRACE_BACKEND", NULL},   {"MALLTRACE_DIR", NULL},
         {"MALLTRACE_ONLY", NULL},      {"MALLTRACE_FULL", NULL},
         {"MALLTRACE_WITHOUT", NULL},   {"MALLTRACE_DEBUG_DIRS", NULL},
-        {"MALLTRACE_SAMPLE", is_size}, {"MALLTRACE_KEEP", is_budget},
+        {"MALLTRACE_ARGUMENTS", NULL}, {"MALLTRACE_SAMPLE", is_size},
+        {"MALLTRACE_KEEP", is_budget},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         if (g_str_equal(name, variables[i].name))

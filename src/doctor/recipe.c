@@ -4,6 +4,7 @@
 #include "doctor/diagnosis.h"
 #include "doctor/start/unit_words.h"
 #include "proc/loader.h"
+#include "words/arguments.h"
 
 static char *shim_to_use(const struct start *start)
 {
@@ -130,14 +131,16 @@ static void write_command(const struct start *start, struct recipe *recipe)
     guint wrapper_words = recipe_words_before_preload(start);
 
     GString *line = g_string_new(NULL);
-    for (guint i = 0; i < wrapper_words; i++)
-        append_shell_word(line, start->typed[i]);
+    g_auto(GStrv) before = start->typed ? arguments_shown(start->typed) : NULL;
+    for (guint i = 0; before && i < wrapper_words && before[i]; i++)
+        append_shell_word(line, before[i]);
     append_shell_word(line, "env");
     for (guint i = 0; i < variables->len; i++)
         append_shell_word(line, variables->pdata[i]);
     if (start->typed) {
-        append_program(line, start->typed[wrapper_words], start->command.environment);
-        for (GStrv word = start->typed + wrapper_words + 1; *word; word++)
+        g_auto(GStrv) shown = arguments_shown(start->typed + wrapper_words);
+        append_program(line, shown[0], start->command.environment);
+        for (GStrv word = shown + 1; *word; word++)
             append_shell_word(line, *word);
     } else {
         append_shell_word(line, start->uses_safe_script ? "mysqld_safe" : start->name);

@@ -4,6 +4,7 @@
 #include "model/open.h"
 #include "replay/candidates.h"
 #include "replay/trial.h"
+#include "words/arguments.h"
 
 struct comparison {
     char **command;
@@ -59,8 +60,9 @@ static bool run_once(struct comparison *comparison, unsigned backend, unsigned r
     bool ran = trial_start(comparison->trial, &program, error) &&
                trial_finish(comparison->trial, &outcome, error);
     if (ran && outcome.failure) {
+        g_autofree char *failure = arguments_mask_echoed(outcome.failure, comparison->command);
         ranking->results[backend].failure =
-            g_strdup_printf("in run %u the command %s", round + 1, outcome.failure);
+            g_strdup_printf("in run %u the command %s", round + 1, failure);
     } else if (ran) {
         measure(&outcome, &comparison->runs[backend * options->rounds + round]);
         comparison->most_processes = MAX(comparison->most_processes, outcome.processes);
@@ -135,7 +137,8 @@ struct ranking *compare_command(char **command, const struct compare_options *op
     struct trial *trial = trial_new(error);
     if (!trial)
         return NULL;
-    g_autofree char *subject = join_words(command);
+    g_auto(GStrv) shown = arguments_shown(command);
+    g_autofree char *subject = join_words(shown);
     struct tally_run *runs =
         g_new0(struct tally_run, (size_t)options->backends->len * options->rounds);
     struct ranking *ranking = tally_begin(RANKING_MEASURED, subject, options->backends);

@@ -1,6 +1,8 @@
 #include "trace/header.h"
 
 #include "trace/version_1.h"
+#include "wire/secrets.h"
+#include "words/arguments.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -44,6 +46,17 @@ static bool check_sections(const struct wire_header *header, const char *path, G
 #define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
 #define TERMINATE_LIST(text) ((text)[sizeof(text) - 2] = TERMINATE(text))
 
+// An earlier shim knew fewer secrets. Every output, and every packed trace, starts from this copy.
+static void mask_arguments(struct wire_process *process)
+{
+    g_autofree char *stored = g_memdup2(process->arguments, sizeof process->arguments);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    for (char *word = stored; *word && arguments_are_kept(); word += strlen(word) + 1)
+        g_ptr_array_add(words, word);
+    g_ptr_array_add(words, NULL);
+    wire_mask_list((char **)words->pdata, process->arguments, sizeof process->arguments);
+}
+
 static void mend(struct wire_header *header)
 {
     TERMINATE(header->process.name);
@@ -52,6 +65,7 @@ static void mend(struct wire_header *header)
     TERMINATE_LIST(header->process.settings);
     TERMINATE(header->backend.version);
     TERMINATE(header->backend.path);
+    mask_arguments(&header->process);
     if (!wire_allocator_info(header->backend.allocator))
         header->backend.allocator = WIRE_OTHER_ALLOCATOR;
 }

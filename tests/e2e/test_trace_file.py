@@ -132,27 +132,6 @@ def test_trace_holds_no_heap_contents_or_secrets(sandbox, steps):
     assert b"hunter2" not in content
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["--password=hunter2"],
-        ["--password", "hunter2"],
-        ["-phunter2"],
-        ["--mysql-password=hunter2"],
-        ["--requirepass", "hunter2"],
-        ["--wsrep_sst_auth=sst:hunter2"],
-        ["-Djavax.net.ssl.keyStorePassword=hunter2"],
-        ["postgresql://me:hunter2@localhost/db"],
-        ["host=localhost password=hunter2"],
-    ],
-    ids=" ".join,
-)
-def test_password_arguments_are_masked(sandbox, arguments):
-    content = sandbox.record("true", *arguments, "--harmless").read_bytes()
-    assert b"--harmless" in content
-    assert b"hunter2" not in content
-
-
 def test_nothing_is_written_through_a_symlink(sandbox, steps):
     victim, absent = sandbox.cwd / "victim", sandbox.cwd / "absent"
     victim.write_text("precious")

@@ -2,8 +2,8 @@
 
 #include "shim/base/clock.h"
 #include "shim/base/lookup.h"
-#include "shim/base/secrets.h"
 #include "shim/base/system.h"
+#include "wire/secrets.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -23,24 +23,14 @@ struct list {
     size_t room; // always leaves a byte for the empty string that ends the list
 };
 
-static void append(struct list *list, const char *text, size_t length, const char *suffix)
+static void append(struct list *list, const char *text)
 {
     if (list->room < 2)
         return;
-    size_t wanted = snprintf(list->end, list->room, "%.*s%s", (int)length, text, suffix) + 1;
+    size_t wanted = snprintf(list->end, list->room, "%s", text) + 1;
     size_t used = wanted < list->room ? wanted : list->room;
     list->end += used;
     list->room -= used;
-}
-
-static void read_arguments(char **argv)
-{
-    struct list list = {identity.arguments, sizeof identity.arguments - 1};
-    for (size_t i = 0; argv[i]; i++) {
-        size_t length = strlen(argv[i]);
-        size_t shown = i ? secrets_public_length(argv[i - 1], argv[i]) : length;
-        append(&list, argv[i], shown, shown < length ? "***" : length ? "" : "''");
-    }
 }
 
 static void read_allocator_settings(char **envp)
@@ -49,7 +39,7 @@ static void read_allocator_settings(char **envp)
     for (; *envp; envp++)
         for (size_t i = 0; i < LENGTH_OF(SETTING_PREFIXES); i++)
             if (strncmp(*envp, SETTING_PREFIXES[i], strlen(SETTING_PREFIXES[i])) == 0)
-                append(&list, *envp, strlen(*envp), "");
+                append(&list, *envp);
 }
 
 static enum wire_huge_pages read_huge_page_mode(void)
@@ -78,9 +68,13 @@ void identity_read_name(const struct launch *launch)
              file_name_of(nameless ? identity.executable : started_as));
 }
 
+void identity_read_arguments(const struct launch *launch)
+{
+    wire_mask_list(launch->argv, identity.arguments, sizeof identity.arguments);
+}
+
 void identity_read_rest(const struct launch *launch)
 {
-    read_arguments(launch->argv);
     read_allocator_settings(launch->envp);
     identity.page_bytes = page_bytes;
     identity.machine = ARCH_MACHINE;

@@ -9,6 +9,7 @@ extern struct wire_process identity;
 
 // Fills in the name and the executable, which is all that an untraced program needs.
 void identity_read_name(const struct launch *launch);
+void identity_read_arguments(const struct launch *launch);
 void identity_read_rest(const struct launch *launch);
 
 // Completes the identity for a trace that starts now.

@@ -4,6 +4,7 @@
 #include "shim/base/lookup.h"
 #include "shim/base/system.h"
 #include "wire/quantity.h"
+#include "wire/secrets.h"
 
 #include <stdio.h>
 
@@ -83,6 +84,8 @@ void settings_read(const struct launch *launch)
     settings.sample_bytes = 512 * KIB;
     settings.sample_is_fixed = read_bytes(launch, "MALLTRACE_SAMPLE", &settings.sample_bytes);
     read_keep(launch);
+    if (wire_keeps_arguments(launch_variable(launch, "MALLTRACE_ARGUMENTS")))
+        identity_read_arguments(launch);
     if ((value = launch_variable(launch, "MALLTRACE_FULL")))
         settings.full = strcmp(value, "0") != 0;
     if ((value = launch_variable(launch, "MALLTRACE_WITHOUT")))
