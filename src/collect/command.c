@@ -108,25 +108,30 @@ static void pass_on(struct command *command, const struct signalfd_siginfo *rece
         kill(command->pid, number);
 }
 
-static void reap(struct command *command)
+static void reap(struct command *command, void (*before_reaping)(void *), void *context)
 {
-    int status;
-    pid_t pid;
-    while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-        if (pid == command->pid && !command->ended) {
+    siginfo_t end;
+    int result;
+    while (end.si_pid = 0,
+           (result = waitid(P_ALL, 0, &end, WEXITED | WNOHANG | WNOWAIT)) == 0 && end.si_pid) {
+        int status;
+        before_reaping(context);
+        if (waitpid(end.si_pid, &status, 0) == command->pid && !command->ended) {
             command->ended = true;
             command->wait_status = status;
         }
-    command->all_ended = pid < 0 && errno == ECHILD;
+    }
+    command->all_ended = result < 0 && errno == ECHILD;
 }
 
-void command_wait(struct command *command, int timeout_ms)
+void command_wait(struct command *command, int timeout_ms, void (*before_reaping)(void *),
+                  void *context)
 {
     poll(&(struct pollfd){.fd = command->signals, .events = POLLIN}, 1, timeout_ms);
     struct signalfd_siginfo received;
     while (read(command->signals, &received, sizeof received) == sizeof received)
         if (received.ssi_signo == SIGCHLD)
-            reap(command);
+            reap(command, before_reaping, context);
         else
             pass_on(command, &received);
 }

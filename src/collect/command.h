@@ -21,5 +21,7 @@ struct command {
 // error is G_FILE_ERROR_NOENT if there is no such program.
 bool command_start(struct command *command, char **argv, char **environment, GError **error);
 
-// Waits at most this long for a signal or for a process to end, and deals with it.
-void command_wait(struct command *command, int timeout_ms);
+// Waits at most this long for a signal or for a process to end, and deals with it. Calls
+// `before_reaping` while a process that has ended can still be asked how.
+void command_wait(struct command *command, int timeout_ms, void (*before_reaping)(void *),
+                  void *context);

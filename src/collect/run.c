@@ -51,6 +51,11 @@ static char **compose_environment(const char *shim, const struct backend_spec *b
     return environment;
 }
 
+static void finish_ended(void *spool)
+{
+    spool_finish_ended(spool);
+}
+
 static void follow(struct command *command, struct spool *spool, const char *name,
                    const struct run_options *options)
 {
@@ -58,7 +63,7 @@ static void follow(struct command *command, struct spool *spool, const char *nam
     unsigned steps_since_end = 0;
     while (!command->all_ended && !command->let_go) {
         spool_step(spool);
-        command_wait(command, COLLECTOR_STEP_MS);
+        command_wait(command, COLLECTOR_STEP_MS, finish_ended, spool);
         if (command->ended && ++steps_since_end == STEPS_BEFORE_TELLING && options->on_lingering)
             options->on_lingering(name);
     }

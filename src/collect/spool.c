@@ -3,6 +3,7 @@
 #include "collect/collector.h"
 #include "collect/control.h"
 #include "collect/delivery.h"
+#include "collect/ending.h"
 #include "collect/locate.h"
 
 #include <errno.h>
@@ -111,6 +112,7 @@ static void finish(struct spool *spool, struct followed *followed)
     g_autoptr(GError) error = NULL;
     g_autoptr(TraceFile) file = g_steal_pointer(&followed->file);
     collector_free(followed->collector);
+    ending_record(file);
     struct delivery_result result = delivery_finish(followed->delivery, spool->root, &error);
     note_trouble(spool, &error);
     note_size(spool, file, result.path);
@@ -160,6 +162,11 @@ static void sweep(struct spool *spool, bool last_chance)
     for (const char *name; entries && (name = g_dir_read_name(entries));)
         if (g_str_has_suffix(name, WIRE_SUFFIX) && !g_hash_table_contains(spool->by_name, name))
             follow(spool, name, last_chance);
+}
+
+void spool_finish_ended(struct spool *spool)
+{
+    sweep(spool, false);
 }
 
 // False when the pace allows no more for now.

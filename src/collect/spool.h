@@ -24,6 +24,9 @@ const char *spool_directory(const struct spool *spool);
 // Call it every COLLECTOR_STEP_MS.
 void spool_step(struct spool *spool);
 
+// Delivers the traces of the processes that have ended, now.
+void spool_finish_ended(struct spool *spool);
+
 // Delivers what is left, and removes the directory if that empties it. The caller frees what the
 // outcome points to.
 struct spool_outcome spool_close(struct spool *spool);

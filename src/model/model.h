@@ -15,8 +15,10 @@
 
 struct model_process {
     uint32_t pid, parent_pid;
-    int exit_status; // of TRACE_EXITED
-    bool forked;     // the trace starts at a fork, not at an exec
+    int exit_status;   // of TRACE_EXITED
+    int end_signal;    // of TRACE_UNFINISHED: what killed it, or 0 if that is not known
+    bool exits_unseen; // as a Go program does, so TRACE_UNFINISHED may be a normal exit
+    bool forked;       // the trace starts at a fork, not at an exec
     uint32_t page_bytes;
     enum wire_huge_pages huge_pages; // the system's setting
     uint64_t start_realtime_ns;
@@ -49,6 +51,12 @@ struct model_history {
     struct model_lifetimes freed, still_live;
 };
 
+// One that the program made for itself, and may write to.
+struct model_new_mapping {
+    uint64_t time_ns, bytes;
+    size_t site;
+};
+
 struct model {
     char *path; // of the trace; NULL if the process is not traced
     struct model_process process;
@@ -60,6 +68,8 @@ struct model {
     bool misses_blocks;     // no allocation or free was seen
     bool misses_sizes;      // nor the size of any freed block
     bool misses_libc_calls; // nor the kernel calls made inside libc
+    bool has_unseen_frees;  // some blocks that count as live are gone
+    bool misses_frees;      // so many that the live bytes are only a bound
 
     // Threads publish their net change in steps, so this is within 64 KiB a thread.
     int64_t peak_live_bytes;
@@ -70,6 +80,7 @@ struct model {
     MODEL_TABLE(struct model_thread) threads;
     struct model_lifetimes lifetimes; // of the samples that were freed
     struct model_drift drift;
+    struct model_new_mapping last_large_mapping; // all zeros if it is gone, or there was none
     struct model_kernel kernel;
 
     // In time order.
@@ -111,7 +122,14 @@ static inline bool model_is_traced(const struct model *model)
 // If not, the live bytes in its ticks and counters mean nothing.
 static inline bool model_has_live_bytes(const struct model *model)
 {
-    return !model->misses_blocks && !model->misses_sizes;
+    return !model->misses_blocks && !model->misses_sizes && !model->misses_frees;
+}
+
+// Or crashed. An unfinished trace for which this is false does not tell how its process ended.
+static inline bool model_was_killed(const struct model *model)
+{
+    return model->state == TRACE_UNFINISHED &&
+           (model->process.end_signal || !model->process.exits_unseen);
 }
 
 static inline const struct allocator *model_allocator(const struct model *model)

@@ -3,6 +3,8 @@
 #include "model/open.h"
 #include "model/trace/exact.h"
 
+#include <signal.h>
+
 // Of strings that each end in a NUL, up to an empty one.
 static GStrv split_list(const char *list)
 {
@@ -22,6 +24,8 @@ static struct model_process process_of(const struct wire_process *from)
         SAME(pid),
         SAME(parent_pid),
         SAME(exit_status),
+        .end_signal = from->end_signal < NSIG ? (int)from->end_signal : 0,
+        SAME(exits_unseen),
         SAME(forked),
         SAME(page_bytes),
         SAME(huge_pages),
@@ -38,24 +42,6 @@ static struct model_backend backend_of(const struct wire_backend *from)
         SAME(allocator),
         SAME(block_overhead_bytes),
     };
-}
-
-static void read_limits(struct model *model, const struct wire_header *header)
-{
-    const struct wire_limit *limits = header->limits;
-    model->misses_blocks = model->backend.is_built_in = limits[WIRE_LIMIT_BYPASSED].times;
-    model->misses_sizes = limits[WIRE_LIMIT_NO_USABLE_SIZE].times;
-    model->misses_libc_calls = limits[WIRE_LIMIT_NO_REDIRECT].times;
-    for (unsigned i = 0; i < WIRE_LIMITS; i++) {
-        if (limits[i].times && limits[i].error)
-            blind_spots_add(model->blind_spots, wire_limit_name(i), "%s (%s)", wire_limit_text(i),
-                            g_strerror(limits[i].error));
-        else if (limits[i].times)
-            blind_spots_add(model->blind_spots, wire_limit_name(i), "%s", wire_limit_text(i));
-    }
-    if (header->sections[WIRE_SITES].refused || header->sections[WIRE_FRAMES].refused)
-        blind_spots_add(model->blind_spots, "sites_full",
-                        "the table of stacks filled up, so later new sites have no stack");
 }
 
 static void read_history(struct model *model, const struct trace *trace,
@@ -102,7 +88,7 @@ struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
         symbols_follow(symbols, trace);
     model->symbols = symbols ? symbols : symbols_new(trace);
 
-    read_limits(model, header);
+    fill_limits(model, trace);
     fill_readings(model, trace);
     fill_blocks(model, trace);
     fill_kernel(model, trace);

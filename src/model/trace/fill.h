@@ -4,6 +4,7 @@
 #include "model/model.h"
 #include "trace/trace.h"
 
+void fill_limits(struct model *model, const struct trace *trace);
 void fill_readings(struct model *model, const struct trace *trace);
 void fill_blocks(struct model *model, const struct trace *trace);
 void fill_kernel(struct model *model, const struct trace *trace);
