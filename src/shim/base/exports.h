@@ -18,6 +18,8 @@
     X(MEMALIGN, memalign)                     \
     X(VALLOC, valloc)                         \
     X(PVALLOC, pvalloc)                       \
+    X(STRDUP, strdup)                         \
+    X(STRNDUP, strndup)                       \
     X(USABLE_SIZE, malloc_usable_size)        \
     X(TRIM, malloc_trim)
 

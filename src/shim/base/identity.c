@@ -73,11 +73,26 @@ void identity_read_arguments(const struct launch *launch)
     wire_mask_list(launch->argv, identity.arguments, sizeof identity.arguments);
 }
 
+// The kernel puts the program's path at the very end.
+static uintptr_t find_main_stack_end(void)
+{
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    return path ? page_ceiling((uintptr_t)path + strlen(path) + 1) : 0;
+}
+
+// Go's runtime makes the exit call itself. It exports this function to the C code beside it.
+static bool is_go_program(void)
+{
+    return lookup_in(lookup_program(), "_cgo_topofstack").address;
+}
+
 void identity_read_rest(const struct launch *launch)
 {
     read_allocator_settings(launch->envp);
     identity.page_bytes = page_bytes;
     identity.machine = ARCH_MACHINE;
+    identity.main_stack_end = find_main_stack_end();
+    identity.exits_unseen = is_go_program();
     identity.huge_pages = read_huge_page_mode();
 }
 

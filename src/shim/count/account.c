@@ -50,7 +50,6 @@ static void pass_checkpoint(void)
 {
     sampler_follow_interval();
     checkpoint_open_countdowns();
-    ticks_poll(OUTSIDE_ALLOCATOR);
 }
 
 bool account_allocation(void *block, struct request request)
@@ -82,6 +81,7 @@ bool account_allocation(void *block, struct request request)
     if (sampler.bytes_to_sample < 0)
         sampler_take(address, request.bytes, usable_bytes, arena);
     pass_checkpoint();
+    ticks_poll(OUTSIDE_ALLOCATOR);
     return true;
 }
 
@@ -93,7 +93,7 @@ static void depart(struct departure *departure, void *block)
     uintptr_t address = departure->address = (uintptr_t)block;
     departure->usable_bytes = usable_bytes_of(block, 0);
     departure->chunk_word = backend.traits.has_glibc_heap ? chunk_word(block) : 0;
-    if (departure->usable_bytes > CHECKPOINT_BYTES)
+    if (departure->usable_bytes >= TICKS_MIN_STEP_BYTES)
         ticks_before_release(departure->usable_bytes);
     if (departure->chunk_word & CHUNK_IS_MAPPED)
         arenas_note_mapped_chunk(address, departure->chunk_word, false);
@@ -121,8 +121,11 @@ static void confirm(struct departure *departure, enum wire_stream_type type)
         sampler_retire(&departure->sample);
     if (chunk_bytes(departure->chunk_word) >= GLIBC_FIRST_MMAP_THRESHOLD)
         arenas_note_large_free(departure->chunk_word, type == WIRE_STREAM_FREE);
-    if (checkpoint_freed(usable_bytes))
-        pass_checkpoint();
+    if (!checkpoint_freed(usable_bytes))
+        return;
+    pass_checkpoint();
+    if (usable_bytes < TICKS_MIN_STEP_BYTES)
+        ticks_poll(OUTSIDE_ALLOCATOR);
 }
 
 void account_depart(struct departure *departure, void *block)
@@ -148,12 +151,20 @@ void account_cancel(const struct departure *departure)
         sampler_retire(&departure->sample);
 }
 
-void account_free(void *block)
+bool account_free(void *block)
 {
     BOOKKEEPING;
     struct departure departure;
     depart(&departure, block);
     confirm(&departure, WIRE_STREAM_FREE);
+    return departure.address && departure.usable_bytes >= TICKS_MIN_STEP_BYTES;
+}
+
+void account_after_large_free(void)
+{
+    BOOKKEEPING;
+    if (still_tracing())
+        ticks_poll(OUTSIDE_ALLOCATOR);
 }
 
 void account_plain_free(uintptr_t address, uint64_t usable_bytes)

@@ -13,8 +13,10 @@ extern PER_THREAD void *account_last_block __attribute__((visibility("hidden")))
 // After the backend has returned the block. Returns whether that was a checkpoint.
 bool account_allocation(void *block, struct request request);
 
-// Before the backend gets the block back.
-void account_free(void *block);
+// Before the backend gets the block back. A tick just then would take a large block for memory that
+// the allocator keeps, so for one of those it returns true, and the second call follows the free.
+bool account_free(void *block);
+void account_after_large_free(void);
 
 // At any time, for a block of at most CHECKPOINT_BYTES that was not sampled. Not in full mode.
 void account_plain_free(uintptr_t address, uint64_t usable_bytes);

@@ -22,7 +22,9 @@ __attribute__((noinline)) void *finish_allocation(void *block, size_t bytes, enu
 
 __attribute__((noinline)) void finish_free(void *block, enum state outer)
 {
-    account_free(block);
+    bool is_large = account_free(block);
     NEXT(FREE, free)(block);
+    if (is_large)
+        account_after_large_free();
     thread_leave(outer);
 }

@@ -126,9 +126,10 @@ OUT_OF_LINE void delete_generally(enum entry entry, void *block, size_t second, 
     if (block && is_full_and_own(entry))
         return full_path_free(block);
     enum state outer = block && backend.owns[entry] ? thread_enter(STATE_IN_FREE) : STATE_OFF;
-    if (outer != STATE_OFF)
-        account_free(block);
+    bool is_large = outer != STATE_OFF && account_free(block);
     ((delete_operator *)backend.next[entry])(block, second, third);
+    if (is_large)
+        account_after_large_free();
     thread_leave(outer);
 }
 

@@ -6,6 +6,7 @@
 #include "shim/base/tracing.h"
 #include "shim/entry/bare_fork.h"
 #include "shim/measure/ticks.h"
+#include "shim/process/ending.h"
 #include "shim/process/memory_calls.h"
 #include "shim/process/startup.h"
 #include "shim/sample/side_stack.h"
@@ -91,6 +92,8 @@ long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f
         return wrapped_prctl((int)a, b, c, d, e);
     if (number == SYS_clone && !(a & CLONE_VM) && !b)
         return bare_fork_numbered(a, c, d, e);
+    if (number == SYS_exit_group)
+        ending_mark_exit((int)a);
     if (memory_calls_include(number))
         return memory_calls_make_numbered(number, a, b, c, d, e, f);
     return NEXT(SYSCALL, wrapped_syscall)(number, a, b, c, d, e, f);

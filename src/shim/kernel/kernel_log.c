@@ -87,8 +87,8 @@ static void find_moved_range(struct kernel_call *call, struct extent pages)
 {
     call->moved = (struct wire_range){0};
     if (call->origin == WIRE_BY_ALLOCATOR) {
-        call->moved = (struct wire_range){pages.start,          pages.end, WIRE_NO_ARENA,
-                                          WIRE_OWNER_ALLOCATOR, true,      0};
+        call->moved = (struct wire_range){pages.start, pages.end, WIRE_NO_ARENA,
+                                          WIRE_OWNER_ALLOCATOR, .accessible = true};
     } else if (ranges_hold(1)) {
         if (ranges_next(pages.start, &call->moved) && call->moved.start > pages.start)
             call->moved.end = 0;
@@ -125,14 +125,17 @@ void kernel_log_begin(struct kernel_call *call)
 
 static void follow_mmap(const struct kernel_call *call, uint64_t start)
 {
-    int flags = (int)call->arguments[3];
+    int protection = (int)call->arguments[2], flags = (int)call->arguments[3];
     uint64_t end = page_ceiling(start + call->arguments[1]);
     enum wire_owner owner = call->origin == WIRE_BY_ALLOCATOR ? WIRE_OWNER_ALLOCATOR
                             : flags & MAP_STACK               ? WIRE_OWNER_STACK
                                                               : WIRE_OWNER_PROGRAM;
+    bool is_file = !(flags & MAP_ANONYMOUS);
+    bool accessible = is_file ? protection & PROT_WRITE : protection != PROT_NONE;
     // Pages from hugetlbfs are not part of RSS.
-    if ((flags & (MAP_TYPE | MAP_ANONYMOUS | MAP_HUGETLB)) == (MAP_PRIVATE | MAP_ANONYMOUS))
-        ranges_map(start, end, owner, (int)call->arguments[2] != PROT_NONE, WIRE_NO_ARENA);
+    if ((flags & (MAP_TYPE | MAP_HUGETLB)) == MAP_PRIVATE)
+        ranges_put(
+            (struct wire_range){start, end, WIRE_NO_ARENA, owner, accessible, .is_file = is_file});
     else
         ranges_unmap(start, end);
 }
@@ -141,8 +144,12 @@ static void follow_mremap(const struct kernel_call *call, long result)
 {
     uint64_t start = system_failed(result) ? call->arguments[0] : result;
     uint64_t end = page_ceiling(start + call->arguments[system_failed(result) ? 1 : 2]);
+    struct wire_range range = call->moved;
+    range.start = start;
+    range.end = end;
+    range.arena = WIRE_NO_ARENA;
     if (call->moved.end)
-        ranges_map(start, end, call->moved.owner, call->moved.accessible, WIRE_NO_ARENA);
+        ranges_put(range);
 }
 
 static void follow_mappings(const struct kernel_call *call, long result)
@@ -162,7 +169,7 @@ static void follow_mappings(const struct kernel_call *call, long result)
     else if (call->type == WIRE_MMAP)
         follow_mmap(call, result);
     else if (call->type == WIRE_MPROTECT)
-        ranges_protect(pages.start, pages.end, (int)call->arguments[2] != PROT_NONE);
+        ranges_protect(pages.start, pages.end, (int)call->arguments[2]);
     else if (call->type == WIRE_BRK)
         ranges_map(pages.start, pages.end, by_allocator ? WIRE_OWNER_ALLOCATOR : WIRE_OWNER_PROGRAM,
                    true, by_allocator && backend.traits.has_glibc_heap ? 0 : WIRE_NO_ARENA);

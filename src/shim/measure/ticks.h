@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// No smaller change of live bytes calls for a tick.
+enum { TICKS_MIN_STEP_BYTES = 2 * 1024 * 1024 };
+
 // Cheap when nothing is due.
 void ticks_poll(enum whereabouts whereabouts);
 
