@@ -1,5 +1,7 @@
 #include "analysis/blind_spots.h"
 
+#include "words/units.h"
+
 enum { MODULES_NAMED = 4 };
 
 // Only the modules that a named site runs through, since asking about a module opens it.
@@ -49,7 +51,13 @@ GArray *blind_spots_list(const struct analysis *analysis)
             " blocks that were freed, as through an allocator's own "
             "functions or a library loaded with RTLD_DEEPBIND, so bytes in use are too low",
             analysis->totals.unmatched_frees);
-    if (!analysis->peak && analysis->window.narrowed)
+    const struct model_tick *before_gap = analysis->timeline.before_gap;
+    if (before_gap)
+        blind_spots_add(spots, "history_thinned",
+                        "what happened between %s and %s, since older readings are thinned out and "
+                        "those are no longer kept",
+                        DURATION(before_gap->time_ns), DURATION(before_gap[1].time_ns));
+    else if (!analysis->peak && analysis->window.narrowed)
         blind_spots_add(spots, "no_survey",
                         "RSS was not measured inside this window, so there is no ledger");
     if (model->history.error)

@@ -6,8 +6,10 @@
 struct timeline {
     struct window window;
     uint64_t first_reading_ns; // before the window, where its opening state was read earlier
+    // If much of the window's history is no longer kept, the tick before the widest gap; else NULL.
+    const struct model_tick *before_gap;
     // The trace's ticks inside the window. The first `working_count` come before the teardown: the
-    // last fall of live bytes, in a process that then exited.
+    // last fall of live bytes or of mappings, in a process that then exited.
     const struct model_tick *ticks;
     size_t count, working_count;
     uint64_t teardown_ns; // UINT64_MAX if there is none

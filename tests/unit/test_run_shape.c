@@ -1,5 +1,5 @@
-// Reading a run's shape from its ticks: growth, the teardown, and windows as people type them.
-#include "analysis/growth.h"
+// Reading a run's shape from its ticks: the teardown, and windows as people type them.
+#include "analysis/timeline.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -42,44 +42,9 @@ static struct timeline run(double (*shape)(double), enum trace_state state)
     }
 
 SHAPE(leak, 100 * t)
-SHAPE(leak_after_start_up, t < 0.1 ? 10000 * t : 1000 + 100 * t)
-SHAPE(late_leak, 500 + fmax(t - 0.5, 0) * 200)
-SHAPE(leak_under_a_sawtooth, 100 * t + fmod(t, 0.02) * 5000)
-SHAPE(leak_in_bursts, 10 * floor(t * 10.5))
-SHAPE(leak_then_exit, t < 0.98 ? 100 * t : 0)
-SHAPE(full_cache, 100 * fmin(t, 0.8))
-SHAPE(slowing_cache, 100 * (1 - exp(-4 * t)))
-SHAPE(sawtooth, fmod(t, 0.13) * 1000)
-SHAPE(late_jump, t < 0.9 ? 10 : 100)
-SHAPE(falls_in_steps, t < 0.93 ? 100 : t < 0.95 ? 60 : t < 0.97 ? 63 : 5)
+SHAPE(falls_in_steps, t < 0.93 ? 100 : t < 0.95 ? 60 : t < 0.999 ? 63 : 5)
 SHAPE(falls_and_stays, t < 0.5 ? 100 : 5)
-
-static double growth_mib(double (*shape)(double))
-{
-    struct timeline timeline = run(shape, TRACE_EXITED);
-    struct growth growth;
-    return growth_find(&timeline, &growth) ? (growth.to_bytes - growth.from_bytes) / 1048576 : 0;
-}
-
-static void finds_steady_growth(void **state)
-{
-    (void)state;
-    assert_in_range(growth_mib(leak), 85, 100);
-    assert_in_range(growth_mib(leak_after_start_up), 75, 100);
-    assert_in_range(growth_mib(late_leak), 90, 100);
-    assert_in_range(growth_mib(leak_under_a_sawtooth), 85, 110);
-    assert_in_range(growth_mib(leak_in_bursts), 80, 100);
-    assert_in_range(growth_mib(leak_then_exit), 85, 100);
-}
-
-static void what_levels_off_is_no_growth(void **state)
-{
-    (void)state;
-    assert_true(growth_mib(full_cache) == 0);
-    assert_true(growth_mib(slowing_cache) == 0);
-    assert_true(growth_mib(sawtooth) == 0);
-    assert_true(growth_mib(late_jump) == 0);
-}
+SHAPE(falls_and_lingers, t < 0.99 ? 100 : 5)
 
 static void only_the_last_fall_before_an_exit_is_teardown(void **state)
 {
@@ -87,7 +52,65 @@ static void only_the_last_fall_before_an_exit_is_teardown(void **state)
     assert_int_equal(run(falls_in_steps, TRACE_EXITED).teardown_ns, 929 * SECOND_NS);
     assert_int_equal(run(falls_in_steps, TRACE_UNFINISHED).teardown_ns, UINT64_MAX);
     assert_int_equal(run(falls_and_stays, TRACE_EXITED).teardown_ns, UINT64_MAX);
+    assert_int_equal(run(falls_and_lingers, TRACE_EXITED).teardown_ns, UINT64_MAX);
     assert_int_equal(run(leak, TRACE_EXITED).teardown_ns, UINT64_MAX);
+}
+
+// Reads a run of a few ticks, each as {seconds, live MiB, RSS MiB, VSZ MiB, MiB allocated so far}.
+static struct timeline read_ticks(size_t count, const double rows[][5], double from, double to)
+{
+    static struct model sparse = {.state = TRACE_EXITED};
+    for (size_t i = 0; i < count; i++)
+        ticks[i] = (struct model_tick){.time_ns = llround(rows[i][0] * 1e9),
+                                       .has_rss = true,
+                                       .live_bytes = llround(rows[i][1]) << 20,
+                                       .rss_bytes = llround(rows[i][2]) << 20,
+                                       .vsz_bytes = llround(rows[i][3]) << 20,
+                                       .allocated_bytes = llround(rows[i][4]) << 20};
+    sparse.ticks.items = ticks;
+    sparse.ticks.count = count;
+    sparse.duration_ns = ticks[count - 1].time_ns;
+    struct window window = {llround(from * 1e9),
+                            to > 0 ? (uint64_t)llround(to * 1e9) : sparse.duration_ns,
+                            .narrowed = to > 0};
+    struct timeline timeline;
+    timeline_read(&sparse, &window, &timeline);
+    return timeline;
+}
+
+#define READ(rows, from, to) read_ticks(G_N_ELEMENTS(rows), rows, from, to)
+
+static void a_silence_before_the_exit_is_no_teardown(void **state)
+{
+    (void)state;
+    const double quiet[][5] = {{1, 300, 300}, {1.1, 100, 300}, {1.2, 2, 300}, {4, 0, 300}};
+    const double prompt[][5] = {{3.7, 300, 300}, {3.8, 100, 300}, {3.9, 2, 300}, {4, 0, 300}};
+    assert_int_equal(READ(quiet, 0, 0).teardown_ns, UINT64_MAX);
+    assert_int_equal(READ(prompt, 0, 0).teardown_ns, 3700000000);
+}
+
+static void unmapping_a_pool_to_exit_is_teardown(void **state)
+{
+    (void)state;
+    const double unmapped[][5] = {{1, 5, 300, 400}, {3.9, 5, 300, 400}, {4, 5, 10, 100}};
+    const double purged[][5] = {{1, 5, 300, 400}, {3.9, 5, 300, 400}, {4, 5, 10, 400}};
+    assert_int_equal(READ(unmapped, 0, 0).teardown_ns, 3900000000);
+    assert_int_equal(READ(purged, 0, 0).teardown_ns, UINT64_MAX);
+}
+
+static void a_window_borrows_only_a_reading_that_still_held(void **state)
+{
+    (void)state;
+    const double idle[][5] = {{100, 50, 60, 0, 70}, {900, 50, 60, 0, 70}, {901, 50, 60, 0, 70}};
+    const double thinned[][5] = {
+        {100, 50, 60, 0, 70}, {900, 50, 60, 0, 900}, {901, 50, 60, 0, 900}};
+    const double changed[][5] = {{1, 50, 60, 0, 70}, {9, 5, 60, 0, 70}, {10, 5, 60, 0, 70}};
+    assert_int_equal(READ(idle, 400, 500).peak_rss_bytes, 60 << 20);
+    assert_null(READ(idle, 400, 500).before_gap);
+    assert_int_equal(READ(thinned, 400, 500).count, 0);
+    assert_ptr_equal(READ(thinned, 400, 500).before_gap, &ticks[0]);
+    assert_int_equal(READ(changed, 4, 5).count, 0);
+    assert_null(READ(changed, 4, 5).before_gap);
 }
 
 static void takes_times_as_people_type_them(void **state)
@@ -140,9 +163,10 @@ static void refuses_what_is_no_time(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(finds_steady_growth),
-        cmocka_unit_test(what_levels_off_is_no_growth),
         cmocka_unit_test(only_the_last_fall_before_an_exit_is_teardown),
+        cmocka_unit_test(a_silence_before_the_exit_is_no_teardown),
+        cmocka_unit_test(unmapping_a_pool_to_exit_is_teardown),
+        cmocka_unit_test(a_window_borrows_only_a_reading_that_still_held),
         cmocka_unit_test(takes_times_as_people_type_them),
         cmocka_unit_test(refuses_what_is_no_time),
     };
