@@ -44,6 +44,7 @@ static void clear_items(struct model *model)
     for (size_t i = 0; i < model->surveys.count; i++) {
         g_free(model->surveys.items[i].live_sites.items);
         g_free(model->surveys.items[i].pinning_sites.items);
+        g_free(model->surveys.items[i].mappings.items);
         g_free(model->surveys.items[i].arenas.items);
     }
 }

@@ -37,6 +37,14 @@ struct model_share {
 };
 typedef MODEL_TABLE(struct model_share) model_shares; // largest first
 
+// The accessible ranges of one kind that one site mapped. Site 0 stands for the rest of a kind.
+struct model_mapping_sum {
+    size_t site;
+    enum wire_mapping_kind kind;
+    double ranges, mapped_bytes;
+    double resident_bytes; // 0 for shared memory
+};
+
 struct model_arena_reading {
     double resident_bytes;
     double live_bytes; // from the samples
@@ -44,7 +52,7 @@ struct model_arena_reading {
 
 struct model_survey {
     struct model_tick tick; // when the scan ended
-    bool has_census, has_thread_caches, has_smaps;
+    bool has_census, has_thread_caches, has_smaps, has_mappings;
     bool has_exact_tops; // of the thread arenas; the main one's is from the census
     bool is_strided;     // a range was too large to scan whole, so residency is estimated
     bool lacks_owners;   // the allocator's memory cannot be told from the program's: both are 0
@@ -60,6 +68,7 @@ struct model_survey {
     uint16_t probed_pages[WIRE_OWNERS], blank_pages[WIRE_OWNERS];
     model_shares live_sites;    // the largest only
     model_shares pinning_sites; // the free bytes in partly used pages near each one's samples
+    MODEL_TABLE(struct model_mapping_sum) mappings; // the program's own, and stacks
     MODEL_TABLE(struct model_arena_reading) arenas; // one for each of the model's, or none
 };
 

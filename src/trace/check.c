@@ -152,6 +152,13 @@ static void check_survey(const struct trace *trace, struct wire_survey *survey)
         survey->live_sites[i].site = checked_site(trace, survey->live_sites[i].site);
     for (size_t i = 0; i < WIRE_SURVEY_PINNING_SITES; i++)
         survey->pinning_sites[i].site = checked_site(trace, survey->pinning_sites[i].site);
+    for (size_t i = 0; i < WIRE_SURVEY_MAPPINGS; i++) {
+        struct wire_mapping_sum *sum = &survey->mappings[i];
+        cap(&sum->mapped_bytes);
+        cap(&sum->resident_bytes);
+        sum->site = checked_site(trace, sum->site);
+        sum->kind = sum->kind < WIRE_MAPPING_KINDS ? sum->kind : WIRE_MAPPING_NONE;
+    }
 }
 
 void trace_check_timeline(struct trace *trace)

@@ -39,6 +39,16 @@ static G_GNUC_UNUSED bool names_sites(const struct trace *trace,
     return true;
 }
 
+static G_GNUC_UNUSED bool has_sound_mappings(const struct trace *trace,
+                                             const struct wire_survey *survey)
+{
+    for (size_t i = 0; i < WIRE_SURVEY_MAPPINGS; i++)
+        if (survey->mappings[i].site >= trace->sites.count ||
+            survey->mappings[i].kind >= WIRE_MAPPING_KINDS)
+            return false;
+    return true;
+}
+
 static G_GNUC_UNUSED bool has_sound_events(const struct trace *trace,
                                            const struct trace_thread *thread)
 {
@@ -66,6 +76,7 @@ void trace_assert_invariants(G_GNUC_UNUSED const struct trace *trace)
     assert(ALL(trace->surveys, it->arena_count <= trace->arenas.count));
     assert(ALL(trace->surveys, names_sites(trace, it->live_sites, WIRE_SURVEY_SITES)));
     assert(ALL(trace->surveys, names_sites(trace, it->pinning_sites, WIRE_SURVEY_PINNING_SITES)));
+    assert(ALL(trace->surveys, has_sound_mappings(trace, it)));
     assert(ALL(trace->marks, IS_TERMINATED(it->label)));
 
     assert(ALL(trace->threads, IS_TERMINATED(it->name) && is_arena(trace, it->arena)));

@@ -25,8 +25,8 @@ enum { WIRE_MAX_PAGE_BYTES = 64 * 1024 };
 // X(id, name, record type, capacity)
 #define WIRE_SECTION_TABLE(X)                                            \
     X(INHERITED, inherited, struct wire_class_counts, WIRE_SIZE_CLASSES) \
-    X(TICKS, ticks, struct wire_tick, 1538)                              \
-    X(SURVEYS, surveys, struct wire_survey, 290)                         \
+    X(TICKS, ticks, struct wire_tick, 3586)                              \
+    X(SURVEYS, surveys, struct wire_survey, 386)                         \
     X(MARKS, marks, struct wire_mark, 1024)                              \
     X(RELEASES, releases, struct wire_release_point, 2048)               \
     X(LIFETIMES, lifetimes, struct wire_lifetimes, 1)                    \

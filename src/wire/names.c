@@ -54,6 +54,12 @@ const char *wire_owner_name(unsigned owner)
     return NAME_IN(names, owner);
 }
 
+const char *wire_mapping_kind_name(unsigned kind)
+{
+    static const char *const names[] = {"none", "private", "shared", "thread_stack", "other_stack"};
+    return NAME_IN(names, kind);
+}
+
 // By number, since the headers of an old system lack the newer ones.
 const char *wire_advice_name(unsigned advice)
 {

@@ -2,6 +2,8 @@
 // them. The values are stored on disk, so a list grows only at its end.
 #pragma once
 
+#include <stdbool.h>
+
 #define WIRE_SUFFIX ".mtrace"
 
 enum wire_kernel_call {
@@ -42,6 +44,22 @@ enum wire_owner {
     WIRE_OWNER_STATIC, // a module's data and bss
     WIRE_OWNERS
 };
+
+// What a mapping of the program's own is for.
+enum wire_mapping_kind {
+    WIRE_MAPPING_NONE, // it is not the program's, or the trace does not say
+    WIRE_MAPPING_PRIVATE,
+    WIRE_MAPPING_SHARED,       // and anonymous
+    WIRE_MAPPING_THREAD_STACK, // that pthread_create made
+    WIRE_MAPPING_OTHER_STACK,  // such as a coroutine's
+    WIRE_MAPPING_KINDS
+};
+
+static inline enum wire_owner wire_mapping_owner(enum wire_mapping_kind kind)
+{
+    bool is_stack = kind == WIRE_MAPPING_THREAD_STACK || kind == WIRE_MAPPING_OTHER_STACK;
+    return is_stack ? WIRE_OWNER_STACK : WIRE_OWNER_PROGRAM;
+}
 
 // The census counts live bytes per page in one 16 KiB window out of every 67. The period is prime,
 // so the windows fall evenly on anything that allocators align to a power of two.
@@ -91,4 +109,5 @@ const char *wire_kernel_call_name(unsigned call);
 const char *wire_origin_name(unsigned origin);
 const char *wire_inside_name(unsigned inside);
 const char *wire_owner_name(unsigned owner);
+const char *wire_mapping_kind_name(unsigned kind);
 const char *wire_advice_name(unsigned advice);

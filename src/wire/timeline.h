@@ -1,8 +1,8 @@
 // The run over time: ticks, which are cheap, surveys, which explain a tick's RSS, and marks.
 //
 // All are sealed records. Their sections thin out with age, keeping the highest RSS of each
-// stretch, and may hold a record twice. A reader takes every sealed one, sorts by time and drops
-// the repeats.
+// stretch, and of ticks the lowest live bytes too. They may hold a record twice. A reader takes
+// every sealed one, sorts by time and drops the repeats.
 #pragma once
 
 #include "wire/census.h"
@@ -69,13 +69,23 @@ enum wire_survey_flag {
     WIRE_SURVEY_HAS_EXACT_TOPS = 1 << 4, // of the thread arenas; the main one's is from the census
     WIRE_SURVEY_HAS_MAIN_STACK = 1 << 5, // it is part of WIRE_OWNER_STACK
     WIRE_SURVEY_BLIND = 1 << 6, // all ranges were skipped; the census took each page for resident
+    WIRE_SURVEY_HAS_MAPPINGS = 1 << 7,
 };
 
-enum { WIRE_SURVEY_SITES = 24, WIRE_SURVEY_PINNING_SITES = 8 };
+enum { WIRE_SURVEY_SITES = 24, WIRE_SURVEY_PINNING_SITES = 8, WIRE_SURVEY_MAPPINGS = 32 };
 
 struct wire_site_share {
     uint32_t site;
     uint32_t kib; // 0 ends the list
+};
+
+// The accessible ranges of one kind that one site mapped.
+struct wire_mapping_sum {
+    uint64_t mapped_bytes;
+    uint64_t resident_bytes; // 0 for shared memory, of which mincore tells what any process touched
+    uint32_t ranges;
+    uint16_t site;
+    uint16_t kind; // enum wire_mapping_kind; 0 ends the list
 };
 
 // What the census windows in the allocator's ranges held. These are the bytes seen: each stands
@@ -113,6 +123,8 @@ struct wire_survey {
     } arenas[WIRE_MAX_ARENAS];
     uint64_t skipped_bytes[WIRE_OWNERS]; // of address space, whose pages were not asked about
     uint64_t overfull_pages;             // of the census, with more live bytes than fit
+    // The largest sites, then all the others of each kind as site 0.
+    struct wire_mapping_sum mappings[WIRE_SURVEY_MAPPINGS];
 };
 
 // A label from malltrace_mark(). The first half of the section keeps the first marks, and the

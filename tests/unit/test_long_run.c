@@ -44,20 +44,21 @@ static int by_time(const void *one, const void *other)
     return (first > second) - (first < second);
 }
 
-static void a_month_of_ticks_keeps_its_peak_its_end_and_its_shape(void **state)
+static void a_month_of_ticks_keeps_its_extremes_its_end_and_its_shape(void **state)
 {
     (void)state;
-    static struct timeline timeline = {.section = WIRE_TICKS, .first_period_ns = 250 * MS_NS};
-    const uint64_t step_ns = 500 * MS_NS, spike_ns = 2 * DAY_NS;
+    static struct timeline timeline = {WIRE_TICKS, 250 * MS_NS, .keeps_troughs = true};
+    const uint64_t step_ns = 500 * MS_NS, spike_ns = 2 * DAY_NS, dip_ns = 3 * DAY_NS;
     for (uint64_t seed = 1, now_ns = 0; now_ns <= MONTH_NS; now_ns += step_ns) {
         struct wire_tick tick = {.time_ns = now_ns,
                                  .rss_anon_bytes =
-                                     now_ns == spike_ns ? 9000 : 1000 + random_below(&seed, 1000)};
+                                     now_ns == spike_ns ? 9000 : 1000 + random_below(&seed, 1000),
+                                 .live_bytes = now_ns == dip_ns ? 1 : 1000};
         timeline_add(&timeline, &tick, &tick);
     }
     assert_nothing_refused();
 
-    uint32_t count = section_count(WIRE_TICKS), spikes = 0;
+    uint32_t count = section_count(WIRE_TICKS), spikes = 0, dips = 0;
     qsort(trace.ticks, count, sizeof *trace.ticks, by_time);
     assert_in_range(trace.ticks[0].time_ns, 0, DAY_NS / 24);
     assert_int_equal(trace.ticks[count - 1].time_ns, MONTH_NS);
@@ -66,8 +67,9 @@ static void a_month_of_ticks_keeps_its_peak_its_end_and_its_shape(void **state)
         assert_true(wire_is_sealed(&trace.ticks[i], sizeof *trace.ticks));
         assert_in_range(gap_ns, 0, step_ns + (MONTH_NS - trace.ticks[i - 1].time_ns) / 8);
         spikes += trace.ticks[i].rss_anon_bytes == 9000;
+        dips += trace.ticks[i].live_bytes == 1;
     }
-    assert_true(spikes > 0);
+    assert_true(spikes > 0 && dips > 0);
 }
 
 // Draws the next sample of a stream of 8 KiB blocks, and returns the bytes up to it.
@@ -171,6 +173,20 @@ static void endless_new_stacks_are_cut_to_their_callers(void **state)
     assert_nothing_refused();
 }
 
+static void a_function_that_maps_under_many_stacks_keeps_few_sites(void **state)
+{
+    (void)state;
+    sites_reindex();
+    stack_number = 0;
+    unsigned first = sites_find_mapper();
+    for (stack_number = 500; stack_number < 500000; stack_number += 500)
+        assert_int_equal(trace.frames[trace.sites[sites_find_mapper()].first_frame],
+                         wire_frame_make(1, 0));
+    assert_int_equal(section_count(WIRE_SITES), 1 + 16 + 1);
+    stack_number = 0;
+    assert_int_equal(sites_find_mapper(), first);
+}
+
 static void the_interval_follows_the_cpu_budget_up_and_down(void **state)
 {
     (void)state;
@@ -188,12 +204,13 @@ static void the_interval_follows_the_cpu_budget_up_and_down(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST_WITH_TRACE(a_month_of_ticks_keeps_its_peak_its_end_and_its_shape),
+        TEST_WITH_TRACE(a_month_of_ticks_keeps_its_extremes_its_end_and_its_shape),
         TEST_WITH_TRACE(the_default_interval_yields_to_a_leak),
         TEST_WITH_TRACE(a_fixed_interval_yields_before_the_table_is_full),
         TEST_WITH_TRACE(millions_of_samples_reuse_their_records),
         TEST_WITH_TRACE(heaps_at_aligned_addresses_do_not_crowd_the_filter),
         TEST_WITH_TRACE(endless_new_stacks_are_cut_to_their_callers),
+        TEST_WITH_TRACE(a_function_that_maps_under_many_stacks_keeps_few_sites),
         TEST_WITH_TRACE(the_interval_follows_the_cpu_budget_up_and_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

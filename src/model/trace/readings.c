@@ -45,6 +45,15 @@ static struct model_census census_of(const struct wire_census_counts *from)
                                  SAME(lazy_bytes), SAME(fragmented_bytes)};
 }
 
+static void read_mappings(struct model_survey *survey, const struct wire_mapping_sum *from)
+{
+    survey->mappings.items = g_new(struct model_mapping_sum, WIRE_SURVEY_MAPPINGS);
+    for (; survey->mappings.count < WIRE_SURVEY_MAPPINGS && from->kind; from++)
+        survey->mappings.items[survey->mappings.count++] =
+            (struct model_mapping_sum){from->site, from->kind, from->ranges,
+                                       (double)from->mapped_bytes, (double)from->resident_bytes};
+}
+
 static struct model_survey survey_of(const struct wire_survey *from, size_t arenas)
 {
     struct model_survey survey = {
@@ -52,6 +61,7 @@ static struct model_survey survey_of(const struct wire_survey *from, size_t aren
         .has_census = from->flags & WIRE_SURVEY_HAS_CENSUS,
         .has_thread_caches = from->flags & WIRE_SURVEY_HAS_THREAD_CACHES,
         .has_smaps = from->flags & WIRE_SURVEY_HAS_SMAPS,
+        .has_mappings = from->flags & WIRE_SURVEY_HAS_MAPPINGS,
         .has_exact_tops = from->flags & WIRE_SURVEY_HAS_EXACT_TOPS,
         .is_strided = from->flags & WIRE_SURVEY_STRIDED,
         .census = census_of(&from->census),
@@ -71,6 +81,7 @@ static struct model_survey survey_of(const struct wire_survey *from, size_t aren
         survey.probed_pages[owner] = from->probed_pages[owner];
         survey.blank_pages[owner] = from->blank_pages[owner];
     }
+    read_mappings(&survey, from->mappings);
     MODEL_TABLE_FILL(survey.arenas, arenas);
     for (size_t i = 0; i < arenas; i++)
         survey.arenas.items[i] = (struct model_arena_reading){1024.0 * from->arenas[i].resident_kib,

@@ -75,6 +75,19 @@ static void put_by_owner(json_object *line, const char *name, const uint64_t *by
         json_put_count(owners, wire_owner_name(owner), bytes[owner]);
 }
 
+static void put_mappings(json_object *line, const struct wire_mapping_sum *sums)
+{
+    json_object *array = json_put_array(line, "mappings");
+    for (size_t i = 0; i < WIRE_SURVEY_MAPPINGS && sums[i].kind; i++) {
+        json_object *sum = json_put_object(array, NULL);
+        DUMP_COUNT(sum, &sums[i], site);
+        json_put_text(sum, "kind", wire_mapping_kind_name(sums[i].kind));
+        DUMP_COUNT(sum, &sums[i], ranges);
+        DUMP_COUNT(sum, &sums[i], mapped_bytes);
+        DUMP_COUNT(sum, &sums[i], resident_bytes);
+    }
+}
+
 static void dump_survey(const struct dump *dump, const struct wire_survey *survey)
 {
     json_object *line = dump_begin("survey");
@@ -86,6 +99,8 @@ static void dump_survey(const struct dump *dump, const struct wire_survey *surve
         put_by_owner(line, "skipped_bytes", survey->skipped_bytes);
         DUMP_COUNT(line, survey, overfull_pages);
     }
+    if (survey->flags & WIRE_SURVEY_HAS_MAPPINGS)
+        put_mappings(line, survey->mappings);
     if (survey->flags & WIRE_SURVEY_HAS_CENSUS)
         put_census(line, &survey->census);
     DUMP_COUNT(line, survey, arena_top_bytes);

@@ -90,6 +90,7 @@ static void take_tick(struct wire_tick *tick, uint32_t flags)
     tick->flags |= flags;
     timeline.section = WIRE_TICKS;
     timeline.first_period_ns = FIRST_PERIOD_NS;
+    timeline.keeps_troughs = true;
     timeline_add(&timeline, tick, tick);
     sample_budget_review(tick->user_ns + tick->system_ns);
 }

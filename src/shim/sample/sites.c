@@ -60,21 +60,49 @@ static unsigned add(const struct stack *stack)
     return enter(site);
 }
 
+static unsigned find_cut(struct stack *stack, unsigned frames)
+{
+    unsigned site;
+    if (stack->count > frames) {
+        stack->count = frames;
+        stack->cut_short = true;
+    }
+    entry_for(stack->frames, stack->count, &site);
+    return site;
+}
+
+static unsigned find_or_add(struct stack *stack)
+{
+    unsigned site = find_cut(stack, WIRE_MAX_FRAMES);
+    if (!site && (is_crowded(WIRE_SITES) || is_crowded(WIRE_FRAMES)))
+        site = find_cut(stack, CROWDED_FRAMES);
+    return site ? site : add(stack);
+}
+
 unsigned sites_find_current(void)
 {
     struct stack stack;
-    unsigned site;
+    unwind_stack(&stack);
+    return stack.count && section_extend(WIRE_SITES, 1) ? find_or_add(&stack) : WIRE_UNKNOWN_SITE;
+}
+
+unsigned sites_find_mapper(void)
+{
+    enum { WHOLE_STACKS = 16, CALLER_FRAMES = 2 };
+    static uint8_t stacks_by_function[256];
+    struct stack stack;
     unwind_stack(&stack);
     if (!stack.count || !section_extend(WIRE_SITES, 1))
         return WIRE_UNKNOWN_SITE;
-    entry_for(stack.frames, stack.count, &site);
-    if (!site && stack.count > CROWDED_FRAMES &&
-        (is_crowded(WIRE_SITES) || is_crowded(WIRE_FRAMES))) {
-        stack.count = CROWDED_FRAMES;
-        stack.cut_short = true;
-        entry_for(stack.frames, stack.count, &site);
-    }
-    return site ? site : add(&stack);
+    unsigned site = find_cut(&stack, WIRE_MAX_FRAMES);
+    if (site)
+        return site;
+    uint8_t *stacks = &stacks_by_function[stack.frames[0] * 0x9e3779b97f4a7c15 >> 56];
+    if (load_relaxed(stacks) < WHOLE_STACKS)
+        add_shared(stacks, 1);
+    else
+        site = find_cut(&stack, CALLER_FRAMES);
+    return site ? site : find_or_add(&stack);
 }
 
 void sites_reindex(void)
