@@ -13,6 +13,9 @@
 #define LONGEST_PAUSE_NS 60e9
 #define LAST_PAUSE_NS 2e9
 
+// On a busy machine, a program may stop for this long in the middle of a fall.
+#define WAIT_FOR_A_CORE_NS 1e9
+
 // A mark's own readings are taken just before it.
 #define MARK_LEAD_NS 0.25e9
 
@@ -81,10 +84,13 @@ static uint64_t find_teardown_ns(const struct model *model)
     double pause_ns =
         CLAMP(PAUSE_SHARE * (double)last->time_ns, SHORTEST_PAUSE_NS, LONGEST_PAUSE_NS);
     for (const struct model_tick *tick = last; tick-- > first;) {
-        if ((double)(top->time_ns - tick->time_ns) >
-            (fell_clearly(most, at_exit) ? pause_ns : fmin(pause_ns, LAST_PAUSE_NS)))
+        bool is_higher = fell_a_little(height_of(tick), most);
+        double allowed_ns = !fell_clearly(most, at_exit) ? fmin(pause_ns, LAST_PAUSE_NS)
+                            : is_higher                  ? fmax(pause_ns, WAIT_FOR_A_CORE_NS)
+                                                         : pause_ns;
+        if ((double)(top->time_ns - tick->time_ns) > allowed_ns)
             break;
-        if (fell_a_little(height_of(tick), most)) {
+        if (is_higher) {
             top = tick;
             most = higher(most, height_of(tick));
         }

@@ -42,14 +42,14 @@ static struct timeline run(double (*shape)(double), enum trace_state state)
     }
 
 SHAPE(leak, 100 * t)
-SHAPE(falls_in_steps, t < 0.93 ? 100 : t < 0.95 ? 60 : t < 0.999 ? 63 : 5)
+SHAPE(falls_in_steps, t < 0.96 ? 100 : t < 0.98 ? 60 : t < 0.999 ? 63 : 5)
 SHAPE(falls_and_stays, t < 0.5 ? 100 : 5)
 SHAPE(falls_and_lingers, t < 0.99 ? 100 : 5)
 
 static void only_the_last_fall_before_an_exit_is_teardown(void **state)
 {
     (void)state;
-    assert_int_equal(run(falls_in_steps, TRACE_EXITED).teardown_ns, 929 * SECOND_NS);
+    assert_int_equal(run(falls_in_steps, TRACE_EXITED).teardown_ns, 959 * SECOND_NS);
     assert_int_equal(run(falls_in_steps, TRACE_UNFINISHED).teardown_ns, UINT64_MAX);
     assert_int_equal(run(falls_and_stays, TRACE_EXITED).teardown_ns, UINT64_MAX);
     assert_int_equal(run(falls_and_lingers, TRACE_EXITED).teardown_ns, UINT64_MAX);
