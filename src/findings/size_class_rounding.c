@@ -2,10 +2,57 @@
 #include "analysis/rounding.h"
 #include "findings/advice.h"
 #include "findings/rules.h"
+#include "programs/program.h"
 
 // With four classes to a doubling, sizes at random lose a tenth, and some ordinary mixes a little
 // more.
 #define ORDINARY_SHARE 0.15
+
+// A block in one of glibc's heaps is never this much larger than was asked for. A mapped one is.
+enum { MAPPED_ROUNDING_BYTES = 256 };
+
+static double kept_mapping_bytes(const struct analysis *analysis, const struct site *site,
+                                 const void *ledger)
+{
+    double request = site_usage_request_bytes(&site->usage);
+    bool is_kept = model_allocator(analysis->model)->has_arenas &&
+                   request < model_tuning(analysis->model).first_threshold_bytes &&
+                   site_usage_block_bytes(&site->usage) - request > MAPPED_ROUNDING_BYTES;
+    return is_kept ? rounding_wasted_bytes(analysis, site, ledger) : 0;
+}
+
+static bool explain_kept_mappings(struct finding *finding, const struct analysis *analysis)
+{
+    struct figure stake = finding->bytes_at_stake, bytes = {0, stake.error};
+    for (size_t i = 0; i < analysis->sites.count; i++)
+        bytes.value += kept_mapping_bytes(analysis, &analysis->sites.items[i], finding->ledger);
+    struct top_callers top = top_callers_by(analysis, kept_mapping_bytes, finding->ledger);
+    if (top.count == 0 || bytes.value < stake.value / 2)
+        return false;
+    // The sites' sum has the error of its samples, and says only whether they account for it all.
+    bytes = bytes.value > stake.value * 0.8 ? stake : bytes;
+    finding_summary(
+        finding,
+        "Small blocks each keep a mapping of their own, which wastes %s in partly used pages.",
+        FIGURE(bytes));
+    finding_evidence(finding,
+                     "%s maps a large block by itself, and when realloc shrinks it, it stays in "
+                     "its mapping. At the worst site a request for %s bytes takes %s.",
+                     analysis->model->backend.name,
+                     COUNT(site_usage_request_bytes(&top.items[0].site->usage)),
+                     COUNT(rounding_taken_bytes(analysis, top.items[0].site)));
+    finding_list_callers(finding, &top, "Lost in such pages:");
+    advise(finding, analysis, AIL_KEPT_MAPPINGS, bytes);
+    return true;
+}
+
+static bool has_setting(const struct finding *finding)
+{
+    for (unsigned i = 0; i < finding->cures->len; i++)
+        if (g_array_index(finding->cures, struct cure, i).kind == CURE_ENVIRONMENT)
+            return true;
+    return false;
+}
 
 static void advise_allocator(struct finding *finding, const struct analysis *analysis,
                              const struct ledger *ledger)
@@ -13,15 +60,15 @@ static void advise_allocator(struct finding *finding, const struct analysis *ana
     const struct allocator *best = NULL;
     struct figure most = figure_exact(0);
     for (const struct allocator *const *each = known_allocators; *each; each++) {
-        struct figure saved =
-            (*each)->block_bytes ? rounding_saved_by(*each, analysis, ledger) : NOT_OBSERVED;
+        struct figure saved = (*each)->block_bytes && *each != model_allocator(analysis->model)
+                                  ? rounding_saved_by(*each, analysis, ledger)
+                                  : NOT_OBSERVED;
         if (saved.value > most.value) {
             best = *each;
             most = saved;
         }
     }
-    if (best && best != model_allocator(analysis->model) &&
-        most.value >= finding->bytes_at_stake.value / 2)
+    if (best && most.value >= finding->bytes_at_stake.value / 2)
         advise_row(finding, analysis, &best->rounds_better, most);
 }
 
@@ -50,15 +97,23 @@ bool rule_size_class_rounding(const struct analysis *analysis, struct finding *f
     if (!finding_has_cause(finding, analysis, CAUSE_ROUNDING, &causes))
         return false;
     const struct ledger *ledger = causes.ledger;
-    if (finding->share < ORDINARY_SHARE)
-        finding->severity = FINDING_NOTE;
     finding_summary(finding, "%s adds %s to the %s that was asked for, by rounding blocks up%s.",
                     analysis->model->backend.name, FIGURE(finding->bytes_at_stake),
                     FIGURE(ledger->rows[LEDGER_LIVE]),
                     analysis->model->backend.block_overhead_bytes ? " and giving each a header"
                                                                   : "");
     finding_measure(finding, "requested_bytes", UNIT_BYTES, ledger->rows[LEDGER_LIVE]);
+    bool keeps_mappings = explain_kept_mappings(finding, analysis);
     advise_allocator(finding, analysis, ledger);
+    bool is_server = program_by_file(analysis->model->process.executable)->is_server;
+    if (finding->share < ORDINARY_SHARE || (is_server && !has_setting(finding)))
+        finding->severity = FINDING_NOTE;
+    if (keeps_mappings) {
+        finding_cure(finding, CURE_ACTION, "copy the blocks instead of shrinking them",
+                     finding->bytes_at_stake, "Or start them smaller than %s.",
+                     BYTES(model_tuning(analysis->model).first_threshold_bytes));
+        return true;
+    }
 
     struct top_callers top = top_callers_by(analysis, rounding_wasted_bytes, ledger);
     if (top.count == 0) {

@@ -3,6 +3,7 @@
 
 const struct program mysql_program = {
     .file_prefixes = {"mysqld", "mariadbd"},
+    .is_server = true,
     .pool = {"the InnoDB buffer pool",
              {.kind = CURE_ACTION,
               .setting = "lower innodb_buffer_pool_size",

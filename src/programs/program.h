@@ -4,7 +4,7 @@
 
 #include "allocators/allocator.h"
 
-#define PROGRAM_TABLE(X) X(mysql) X(python) X(redis)
+#define PROGRAM_TABLE(X) X(mysql) X(postgres) X(python) X(redis)
 
 // Memory that it maps itself, up to a size that the operator chose.
 struct program_pool {
@@ -14,6 +14,7 @@ struct program_pool {
 
 struct program {
     const char *file_prefixes[4]; // of its executable
+    bool is_server;               // its operator changes its settings, and not its code
 
     struct program_pool pool;
 

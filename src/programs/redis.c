@@ -19,5 +19,6 @@ static const struct cure_row built_in_cures[] = {
 
 const struct program redis_program = {
     .file_prefixes = {"redis-", "valkey-", "keydb-"},
+    .is_server = true,
     .built_in_cures = built_in_cures,
 };
