@@ -62,6 +62,9 @@ start.
 	The shim needs a dynamically linked ELF program of its own architecture,
 	on glibc.
 
+*sanitizer*
+	The program is built with a sanitizer, so the shim steps aside.
+
 *own-malloc*
 	The program defines *malloc* itself, which comes before any preload.
 

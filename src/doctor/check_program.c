@@ -54,6 +54,17 @@ bool check_other_libc(const struct diagnosis *diagnosis, struct remark *remark)
                        "Use a build for glibc: in a container, an image that is not Alpine.");
 }
 
+bool check_sanitizer(const struct diagnosis *diagnosis, struct remark *remark)
+{
+    const struct binary *program = diagnosis->start->program;
+    return is_dynamic(program) && program->has_sanitizer &&
+           remark_say(remark,
+                      "%s is built with a sanitizer, which has a heap of its own. The shim steps "
+                      "aside and records nothing.",
+                      program->path) &&
+           remark_cure(remark, "Use a build without -fsanitize.");
+}
+
 static const char *own_allocator(const struct binary *program)
 {
     return program->signed_allocator >= 0 ? wire_allocator_info(program->signed_allocator)->name
@@ -63,7 +74,7 @@ static const char *own_allocator(const struct binary *program)
 bool check_own_malloc(const struct diagnosis *diagnosis, struct remark *remark)
 {
     const struct binary *program = diagnosis->start->program;
-    return is_dynamic(program) && program->exports_malloc &&
+    return is_dynamic(program) && program->exports_malloc && !program->has_sanitizer &&
            remark_say(remark,
                       "%s has %s built in as its malloc, which comes before every preloaded "
                       "library. A trace would show its kernel calls and RSS, and no allocation.",

@@ -12,6 +12,7 @@
     X(static_binary, "static-binary", PROBLEM, NONE)                        \
     X(architecture, "architecture", PROBLEM, NONE)                          \
     X(other_libc, "other-libc", PROBLEM, NONE)                              \
+    X(sanitizer, "sanitizer", PROBLEM, NONE)                                \
     X(own_malloc, "own-malloc", PROBLEM, NONE)                              \
     X(set_id, "setuid", PROBLEM, BY_HAND)                                   \
     X(capabilities, "file-capabilities", PROBLEM, BY_HAND)                  \

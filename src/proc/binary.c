@@ -2,6 +2,7 @@
 
 #include "symbols/elf_file.h"
 #include "wire/allocators.h"
+#include "wire/sanitizers.h"
 
 #include <gelf.h>
 #include <linux/capability.h>
@@ -45,6 +46,12 @@ static void read_segments(struct binary *binary, Elf *elf)
     }
 }
 
+// gcc's and clang's. UndefinedBehaviorSanitizer leaves the heap alone.
+static bool is_sanitizer_library(const char *name)
+{
+    return g_regex_match_simple("^lib(clang_rt\\.)?(a|hwa|l|m|t)san[.-]", name, 0, 0);
+}
+
 static void read_library_names(struct binary *binary, Elf *elf, Elf_Data *data, size_t strings)
 {
     GElf_Dyn entry;
@@ -52,6 +59,7 @@ static void read_library_names(struct binary *binary, Elf *elf, Elf_Data *data, 
         if (entry.d_tag != DT_NEEDED && entry.d_tag != DT_SONAME)
             continue;
         const char *name = elf_strptr(elf, strings, entry.d_un.d_val);
+        binary->has_sanitizer |= name && is_sanitizer_library(name);
         if (name && entry.d_tag == DT_NEEDED)
             g_ptr_array_add(binary->needed, g_strdup(name));
         else if (!binary->soname)
@@ -70,16 +78,22 @@ static bool is_signature(const char *symbol, const char *signature)
 static void read_symbols(struct binary *binary, Elf *elf, Elf_Data *data, const GElf_Shdr *section)
 {
     GElf_Sym symbol;
+    unsigned sanitizer_symbols = 0;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, section->sh_link, symbol.st_name);
         if (!name || symbol.st_shndx == SHN_UNDEF || GELF_ST_TYPE(symbol.st_info) == STT_OBJECT)
             continue;
         if (section->sh_type == SHT_DYNSYM && g_str_equal(name, "malloc"))
             binary->exports_malloc = true;
+        for (size_t each = 0; each < WIRE_SANITIZER_SYMBOL_COUNT; each++)
+            sanitizer_symbols |= (unsigned)g_str_equal(name, WIRE_SANITIZER_SYMBOLS[each]) << each;
         for (const struct wire_allocator_info *info = wire_allocators; info->name; info++)
             if (is_signature(name, info->signature))
                 binary->signed_allocator = MAX(binary->signed_allocator, (int)info->id);
     }
+    if (section->sh_type == SHT_DYNSYM &&
+        sanitizer_symbols == (1U << WIRE_SANITIZER_SYMBOL_COUNT) - 1)
+        binary->has_sanitizer = true;
 }
 
 static void read_sections(struct binary *binary, Elf *elf)

@@ -29,6 +29,7 @@ struct binary {
     GPtrArray *needed;    // library names, in the order in which the loader searches them
     uint64_t bss_bytes;   // of zeroed data, beyond the last page that comes from the file
     bool exports_malloc;  // so it comes before every preloaded library
+    bool has_sanitizer;   // built in or linked, of those that replace malloc
     bool has_go_runtime;  // which maps its own heap
     int signed_allocator; // the enum wire_allocator whose signature it defines, or -1
 };

@@ -146,9 +146,3 @@ def test_choosing_a_backend_keeps_how_the_program_was_started(sandbox, introduce
     traced = sandbox.run(*command, env={"MALLTRACE_BACKEND": "jemalloc", "MALLTRACE_ONLY": only})
     untraced = sandbox.run(*command, backend="jemalloc", traced=False)
     assert (traced.stdout, traced.stderr) == (untraced.stdout, "")
-
-
-def test_program_built_with_a_sanitizer_runs(sandbox):
-    program = build("process/sanitized")
-    untraced = sandbox.run(program, traced=False, status=None)
-    sandbox.run(program, status=untraced.status)

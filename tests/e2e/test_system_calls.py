@@ -3,6 +3,7 @@
 import re
 
 from rig import ROOT, SHIM, build
+from rig.strace import calls_of
 
 WORK = ["keep", 5000, "threads", 8, "churn", "release", "fork", "children", 20, "exec", "churn"]
 
@@ -12,21 +13,6 @@ def documented():
     section = re.search(r"^#+ [^\n]*system calls.*?(?=^#|\Z)", page, re.I | re.M | re.S)[0]
     first_column = re.findall(r"^\|([^|]*)\|", section, re.M)
     return set(re.findall(r"`(\w+)`", " ".join(first_column)))
-
-
-def calls_of(sandbox, command, env):
-    """The names of all of a command's system calls, and of those made by the shim's own code."""
-    log = sandbox.cwd / "strace.log"
-    settings = [f"-E{name}={value}" for name, value in env.items()]
-    sandbox.run("strace", "-f", "-i", "-y", "-o", log, *settings, *command, traced=False)
-    text = log.read_text()
-    code = [
-        range(int(start, 16), int(start, 16) + int(length))
-        for start, length in re.findall(rf"mmap\((0x\w+), (\d+), \S*EXEC.*{SHIM.name}>", text)
-    ]
-    calls = re.findall(r"^\d+ +\[([0-9a-f]+)\] (\w+)\(", text, re.M)
-    own = {name for address, name in calls if any(int(address, 16) in part for part in code)}
-    return {name for _, name in calls}, own
 
 
 def test_every_call_is_documented(sandbox):

@@ -3,6 +3,7 @@
 #include "shim/base/settings.h"
 #include "shim/base/system.h"
 #include "wire/allocators.h"
+#include "wire/sanitizers.h"
 
 #include <stdio.h>
 
@@ -55,6 +56,7 @@ void backend_bind(void)
         backend.anothers[entry] = backend.owns[entry] ? NULL : symbol.address;
         backend.in_libc[entry] = symbol.object == libc;
     }
+    backend.shim_code = (struct extent){shim->l_addr, (uintptr_t)shim->l_ld};
 }
 
 static void *find_usable_size(void)
@@ -84,11 +86,32 @@ void backend_describe(void)
     backend.libc_code = lookup_extent(lookup_libc(), PF_X);
     backend.loader_code =
         lookup_extent(lookup_from(lookup_program(), "_dl_deallocate_tls").object, PF_X);
-    backend.shim_code = lookup_extent(lookup_shim(), PF_X);
 
     description->block_overhead_bytes = backend.traits.block_overhead_bytes;
     snprintf(description->path, sizeof description->path, "%s", backend.object->l_name);
-    if (settings.selected && backend.traits.read_version)
+    if (backend.traits.read_version)
         backend.traits.read_version(backend.object, description->version,
                                     sizeof description->version);
+}
+
+static bool is_sanitizer(const struct link_map *object)
+{
+    for (size_t i = 0; i < WIRE_SANITIZER_SYMBOL_COUNT; i++)
+        if (!lookup_in(object, WIRE_SANITIZER_SYMBOLS[i]).address)
+            return false;
+    return true;
+}
+
+bool backend_is_sanitizer(void)
+{
+    const struct link_map *libc = lookup_libc();
+    for (const struct link_map *object = lookup_program(); object != libc; object = object->l_next)
+        if (is_sanitizer(object))
+            return true;
+    return false;
+}
+
+void backend_step_aside(void)
+{
+    memcpy(backend.anothers, backend.next, sizeof backend.anothers);
 }

@@ -10,7 +10,7 @@
 struct backend {
     void *next[ENTRIES];     // NULL where nothing else defines the symbol
     bool owns[ENTRIES];      // the allocator's own library defines it
-    void *anothers[ENTRIES]; // `next`, where it is not the allocator's
+    void *anothers[ENTRIES]; // `next`, where a call is only passed on
     bool in_libc[ENTRIES];
     size_t (*usable_size)(const void *block, const void *block_again); // or NULL
     enum shortcut shortcut; // the traits', where it holds
@@ -39,3 +39,9 @@ void backend_bind(void);
 void backend_describe(void);
 
 enum wire_allocator backend_identify(const struct link_map *object);
+
+// Whether the process runs with a sanitizer, ahead of the shim or behind it.
+bool backend_is_sanitizer(void);
+
+// For a process that is not to be traced, in place of backend_describe.
+void backend_step_aside(void);

@@ -1,23 +1,14 @@
 #include "shim/base/clock.h"
 
-#include "shim/base/lookup.h"
 #include "shim/base/system.h"
 #include "wire/less.h"
 
-static int (*read_clock)(clockid_t, struct timespec *) = clock_gettime;
 static uint64_t start_ns;
-
-void clock_bind(void)
-{
-    void *own = lookup_in(lookup_libc(), "clock_gettime").address;
-    if (own)
-        read_clock = own;
-}
 
 uint64_t clock_absolute_ns(clockid_t clock)
 {
     struct timespec now = {0};
-    read_clock(clock, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * SECOND_NS + now.tv_nsec;
 }
 

@@ -4,9 +4,6 @@
 #include <stdint.h>
 #include <time.h>
 
-// Binds libc's own clock_gettime, past any library that fakes the time.
-void clock_bind(void);
-
 // Makes now the time 0, and returns it by CLOCK_MONOTONIC.
 uint64_t clock_restart(void);
 

@@ -74,15 +74,17 @@
     X(EXECLE, execle)
 
 // bare_fork.c sees the forks that run no handler; sandbox.c sees seccomp filters arrive;
-// unwinder_guards.c sees code leave, and keeps libunwind from a pipe; marks.c serves malltrace.h.
-#define OTHER_EXPORTS(X) \
-    X(BARE_FORK, _Fork)  \
-    X(CLONE, clone)      \
-    X(PRCTL, prctl)      \
-    X(SYSCALL, syscall)  \
-    X(DLCLOSE, dlclose)  \
-    X(PIPE2, pipe2)      \
-    X(MINCORE, mincore)  \
+// unwinder_guards.c sees code leave, and keeps libunwind from a pipe; marks.c serves malltrace.h;
+// address_sanitizer.c lets such a program start.
+#define OTHER_EXPORTS(X)                    \
+    X(BARE_FORK, _Fork)                     \
+    X(CLONE, clone)                         \
+    X(PRCTL, prctl)                         \
+    X(SYSCALL, syscall)                     \
+    X(DLCLOSE, dlclose)                     \
+    X(PIPE2, pipe2)                         \
+    X(MINCORE, mincore)                     \
+    X(ASAN_OPTIONS, __asan_default_options) \
     X(RECORD_MARK, malltrace_record_mark)
 
 #define ALL_EXPORTS(X) \

@@ -13,7 +13,7 @@ struct symbol_table {
     const Elf64_Half *versions;
 };
 
-static const Elf64_Dyn *dynamic_entry(const struct link_map *object, Elf64_Sxword tag)
+const Elf64_Dyn *lookup_dynamic_entry(const struct link_map *object, Elf64_Sxword tag)
 {
     for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
@@ -22,9 +22,9 @@ static const Elf64_Dyn *dynamic_entry(const struct link_map *object, Elf64_Sxwor
 }
 
 // The loader relocates these entries, except in a read-only dynamic section such as the vDSO's.
-static const void *dynamic_table(const struct link_map *object, Elf64_Sxword tag)
+const void *lookup_dynamic_table(const struct link_map *object, Elf64_Sxword tag)
 {
-    const Elf64_Dyn *entry = dynamic_entry(object, tag);
+    const Elf64_Dyn *entry = lookup_dynamic_entry(object, tag);
     if (!entry)
         return NULL;
     Elf64_Addr address = entry->d_un.d_ptr;
@@ -81,13 +81,14 @@ struct symbol lookup_in(const struct link_map *object, const char *name)
 {
     if (!object)
         return (struct symbol){0};
-    struct symbol_table table = {dynamic_table(object, DT_SYMTAB), dynamic_table(object, DT_STRTAB),
-                                 dynamic_table(object, DT_VERSYM)};
+    struct symbol_table table = {lookup_dynamic_table(object, DT_SYMTAB),
+                                 lookup_dynamic_table(object, DT_STRTAB),
+                                 lookup_dynamic_table(object, DT_VERSYM)};
     if (!table.symbols || !table.strings)
         return (struct symbol){0};
-    const uint32_t *gnu_hash = dynamic_table(object, DT_GNU_HASH);
+    const uint32_t *gnu_hash = lookup_dynamic_table(object, DT_GNU_HASH);
     uint32_t index = gnu_hash ? search_gnu_hash(&table, gnu_hash, name)
-                              : search_all(&table, dynamic_table(object, DT_HASH), name);
+                              : search_all(&table, lookup_dynamic_table(object, DT_HASH), name);
     if (!index)
         return (struct symbol){0};
 
@@ -114,7 +115,7 @@ const struct link_map *lookup_program(void)
 // A program that refers to _r_debug has a copy of it that the loader does not update.
 const struct r_debug *lookup_loader_state(void)
 {
-    const Elf64_Dyn *entry = dynamic_entry(lookup_program(), DT_DEBUG);
+    const Elf64_Dyn *entry = lookup_dynamic_entry(lookup_program(), DT_DEBUG);
     return entry && entry->d_un.d_ptr ? (const struct r_debug *)entry->d_un.d_ptr : &_r_debug;
 }
 
@@ -133,7 +134,7 @@ const struct link_map *lookup_libc(void)
 
 static bool needs(const struct link_map *object, const char *name)
 {
-    const char *strings = dynamic_table(object, DT_STRTAB);
+    const char *strings = lookup_dynamic_table(object, DT_STRTAB);
     for (const Elf64_Dyn *entry = object->l_ld; strings && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_NEEDED &&
             strcmp(file_name_of(strings + entry->d_un.d_val), name) == 0)
@@ -143,8 +144,8 @@ static bool needs(const struct link_map *object, const char *name)
 
 bool lookup_is_linked(const struct link_map *library)
 {
-    const Elf64_Dyn *soname = dynamic_entry(library, DT_SONAME);
-    const char *strings = dynamic_table(library, DT_STRTAB);
+    const Elf64_Dyn *soname = lookup_dynamic_entry(library, DT_SONAME);
+    const char *strings = lookup_dynamic_table(library, DT_STRTAB);
     const char *name = soname ? strings + soname->d_un.d_val : file_name_of(library->l_name);
     for (const struct link_map *object = lookup_program(); object; object = object->l_next)
         if (needs(object, name))

@@ -22,6 +22,10 @@ struct symbol lookup_in(const struct link_map *object, const char *name);
 // The first definition in this object or a later one.
 struct symbol lookup_from(const struct link_map *object, const char *name);
 
+// An entry of an object's dynamic section, and the table that such an entry points to. May be NULL.
+const Elf64_Dyn *lookup_dynamic_entry(const struct link_map *object, Elf64_Sxword tag);
+const void *lookup_dynamic_table(const struct link_map *object, Elf64_Sxword tag);
+
 // Whether some loaded object names this one as a library that it needs.
 bool lookup_is_linked(const struct link_map *library);
 

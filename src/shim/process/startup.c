@@ -2,8 +2,8 @@
 
 #include "shim/backends/backend.h"
 #include "shim/base/bookkeeping.h"
-#include "shim/base/clock.h"
 #include "shim/base/identity.h"
+#include "shim/base/imports.h"
 #include "shim/base/settings.h"
 #include "shim/base/system.h"
 #include "shim/base/thread.h"
@@ -21,8 +21,6 @@
 #include "shim/sample/modules.h"
 #include "shim/sample/sample_budget.h"
 #include "shim/sample/unwind.h"
-
-#include <sys/auxv.h>
 
 // The loader's; it points at argc.
 extern void *__libc_stack_end;
@@ -47,6 +45,7 @@ static void note_blind_spots(bool backend_granted)
 
 static void start_tracing(const struct launch *launch)
 {
+    backend_describe();
     settings_pin_paths(launch);
     bool backend_granted = relaunch_if_needed(launch);
     long result = trace_file_create();
@@ -55,7 +54,6 @@ static void start_tracing(const struct launch *launch)
                    trace_file_directory(), system_error_text(result));
         return;
     }
-    clock_bind();
     identity_read_rest(launch);
     trace.header->control.sample_bytes = settings.sample_bytes;
     trace.header->control.sample_is_fixed = settings.sample_is_fixed;
@@ -74,27 +72,41 @@ static void start_tracing(const struct launch *launch)
     ending_start();
 }
 
+// A sanitizer checks the shim's memory as the program's, and its heap says nothing of the real one.
+static bool is_to_be_traced(void)
+{
+    if (!settings.selected || !backend_is_sanitizer())
+        return settings.selected;
+    system_say("not tracing %s: it runs with a sanitizer; trace a build without one",
+               identity.name);
+    return false;
+}
+
 // `environ` is not set yet when the shim's constructor runs first, but the stack is as the kernel
-// left it: argc, argv, NULL, envp.
+// left it: argc, argv, NULL, envp. Not inlined, so that no import is loaded before it is bound.
+__attribute__((noinline)) static void choose_and_start(void)
+{
+    long *stack = __libc_stack_end;
+    struct launch launch = {(char **)stack + 1, (char **)stack + 2 + *stack};
+    int saved_errno = errno;
+    identity_read_name(&launch);
+    settings_read(&launch);
+    if (is_to_be_traced())
+        start_tracing(&launch);
+    else
+        backend_step_aside();
+    errno = saved_errno;
+}
+
 void startup(void)
 {
     BOOKKEEPING;
-    long *stack = __libc_stack_end;
-    struct launch launch = {(char **)stack + 1, (char **)stack + 2 + *stack};
     enum state outer = self.state;
     self.state = STATE_IN_SHIM;
+    imports_bind();
     backend_bind();
     has_started = true;
-
-    int saved_errno = errno;
-    page_bytes = getauxval(AT_PAGESZ);
-    identity_read_name(&launch);
-    settings_read(&launch);
-    backend_describe();
-    if (settings.selected)
-        start_tracing(&launch);
-
-    errno = saved_errno;
+    choose_and_start();
     self.state = outer;
 }
 

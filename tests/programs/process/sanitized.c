@@ -1,10 +1,21 @@
-// Is built with ThreadSanitizer, whose run time replaces malloc and much of libc, and starts up
-// inside the first of those functions that anything calls.
-// build: -fsanitize=thread
+// For a build with a sanitizer, whose run time replaces malloc and much of libc, and starts up
+// inside the first of those functions that anything calls. With an argument it leaks a block.
 #include "host.h"
 
-int main(void)
+static void *leak(void *arg)
 {
+    filled_block(1, 77);
+    return arg;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argv;
+    pthread_t one = start(churn_briefly, NULL), other = start(churn_briefly, NULL);
+    join(one);
+    join(other);
     churn_everywhere();
+    if (argc > 1)
+        join(start(leak, NULL));
     return 0;
 }
