@@ -67,7 +67,7 @@ ALWAYS_INLINE bool fast_count_free(const void *block, size_t usable_bytes,
 
 ALWAYS_INLINE bool count_allocation_by_header(const void *block, size_t requested_bytes)
 {
-    size_t word = chunk_word(block), usable_bytes = chunk_bytes(word) - CHUNK_OVERHEAD_BYTES;
+    size_t word = chunk_word(block), usable_bytes = chunk_bytes(word - CHUNK_OVERHEAD_BYTES);
     return likely(!(word & CHUNK_IS_MAPPED)) &&
            fast_count_allocation(block, requested_bytes, usable_bytes,
                                  size_table.by_usable + usable_bytes / SIZE_STEP);
@@ -75,14 +75,14 @@ ALWAYS_INLINE bool count_allocation_by_header(const void *block, size_t requeste
 
 ALWAYS_INLINE bool count_free_by_header(const void *block)
 {
-    size_t word = chunk_word(block), usable_bytes = chunk_bytes(word) - CHUNK_OVERHEAD_BYTES;
+    size_t word = chunk_word(block), usable_bytes = chunk_bytes(word - CHUNK_OVERHEAD_BYTES);
     return likely(!(word & CHUNK_IS_MAPPED)) &&
            fast_count_free(block, usable_bytes, size_table.by_usable + usable_bytes / SIZE_STEP);
 }
 
 ALWAYS_INLINE union size_entry entry_by_request(size_t requested_bytes)
 {
-    const union size_entry *entry = &size_table.by_request[size_table_index(requested_bytes)];
+    const union size_entry *entry = size_table.by_request + size_table_index(requested_bytes);
     return (union size_entry){.clearance = load_relaxed(&entry->clearance)};
 }
 
