@@ -54,12 +54,15 @@ static void read_moment(const struct model *model, const struct ledger *ledger, 
         return;
     const struct model_arena_reading *reading = &ledger->survey->arenas.items[arena->index];
     double resident = reading->resident_bytes;
-    arena->resident_bytes = figure_exact(resident);
+    arena->resident_bytes =
+        ledger->survey->is_blind ? figure_bound(resident) : figure_exact(resident);
     if (!ledger->survey->sampled_usable_bytes)
         return;
     arena->live_bytes = figure_sampled(reading->live_bytes, (double)model->sample_bytes);
     arena->free_bytes = (struct figure){fmax(resident - arena->live_bytes.value, 0),
                                         fmin(arena->live_bytes.error, resident)};
+    if (ledger->survey->is_blind)
+        arena->free_bytes = figure_bound(arena->free_bytes.value);
 }
 
 void arenas_read(const struct model *model, const struct ledger *ledger, struct arenas *arenas)

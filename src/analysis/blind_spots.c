@@ -1,5 +1,7 @@
 #include "analysis/blind_spots.h"
 
+#include "analysis/unobserved_end.h"
+
 #include "words/units.h"
 
 enum { MODULES_NAMED = 4 };
@@ -60,6 +62,9 @@ GArray *blind_spots_list(const struct analysis *analysis)
     else if (!analysis->peak && analysis->window.narrowed)
         blind_spots_add(spots, "no_survey",
                         "RSS was not measured inside this window, so there is no ledger");
+    g_autofree char *end = unobserved_end_in_words(analysis);
+    if (end)
+        blind_spots_add(spots, "unobserved_end", "%s", end);
     if (model->history.error)
         blind_spots_add(spots, "full_history", "%s, so lifetimes and the peak are estimates",
                         model->history.error);

@@ -14,27 +14,35 @@ static double census_free_bytes(const struct model_census *census)
 // The live bytes that are resident. Live bytes and resident bytes are both exact, so each of the
 // census's three counts gives an estimate of their overlap. A count's variance grows with the
 // count, so the smallest of them decides. Below two windows' worth, the census can tell nothing.
-static struct figure resident_live_bytes(const struct model_survey *survey, double live,
-                                         double heap)
+static struct figure resident_live_bytes(const struct model *model,
+                                         const struct model_survey *survey, double live,
+                                         struct figure heap)
 {
-    double most = fmin(live, heap);
-    if (!survey->has_census || most < 2 * WINDOW_WEIGHT_BYTES)
-        return figure_bound(most);
+    double most = fmin(live, heap.value), most_possible = fmin(live, heap.value + heap.error);
+    if (!survey->has_census || survey->is_blind || most < 2 * WINDOW_WEIGHT_BYTES)
+        return (struct figure){most, fmax(most, most_possible - most)};
     double used = WIRE_CENSUS_WEIGHT * (double)survey->census.live_bytes;
     double untouched = WIRE_CENSUS_WEIGHT * (double)survey->census.untouched_bytes;
     double unused = WIRE_CENSUS_WEIGHT * census_free_bytes(&survey->census);
+    bool misses_pages = survey->skipped_bytes[WIRE_OWNER_ALLOCATOR];
     const struct {
-        double estimate, count;
-    } views[] = {{used, used}, {live - untouched, untouched}, {heap - unused, unused}};
+        double estimate, count, error; // the last is that of what the count is set against
+    } views[] = {
+        {used, used, misses_pages ? heap.error : 0},
+        {live - untouched, untouched, misses_pages || model->has_unseen_frees ? live : 0},
+        {heap.value - unused, unused, heap.error},
+    };
 
     double sum = 0, weights = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
-        double weight = 1 / (WINDOW_WEIGHT_BYTES * fmax(views[i].count, WINDOW_WEIGHT_BYTES));
+        double weight = 1 / (WINDOW_WEIGHT_BYTES * fmax(views[i].count, WINDOW_WEIGHT_BYTES) +
+                             views[i].error * views[i].error);
         sum += weight * views[i].estimate;
         weights += weight;
     }
+    double cut_off = CLAMP(sum / weights, most, most_possible) - most;
     return (struct figure){round(CLAMP(sum / weights, 0, most)),
-                           fmin(FIGURE_STANDARD_ERRORS / sqrt(weights), most)};
+                           fmin(FIGURE_STANDARD_ERRORS / sqrt(weights) + cut_off, most_possible)};
 }
 
 // Rounding that fills whole pages at the end of large blocks, which nothing need ever touch.
@@ -84,7 +92,7 @@ static struct figure part_of(struct figure whole, double seen, double all_seen)
 {
     double windows = all_seen / WIRE_WINDOW_BYTES;
     if (windows == 0)
-        return (struct figure){0, whole.value};
+        return (struct figure){0, whole.value + whole.error};
     double share = seen / all_seen;
     double variance = (share * (1 - share) + 1 / (windows + 1)) / (windows + 1);
     double error =
@@ -133,8 +141,8 @@ void heap_split(const struct model *model, double rounding_share, struct ledger 
     double header_bytes = fmax((double)tick->live_blocks, 0) * model->backend.block_overhead_bytes;
     double live = fmax((double)tick->live_bytes, 0) + header_bytes;
     struct figure heap = ledger->heap_bytes;
-    struct figure used = resident_live_bytes(ledger->survey, live, heap.value);
-    if (ledger->survey->has_census)
+    struct figure used = resident_live_bytes(model, ledger->survey, live, heap);
+    if (ledger->survey->has_census && !ledger->survey->is_blind && !model->has_unseen_frees)
         ledger->untouched_bytes = (struct figure){live - used.value, used.error};
 
     struct figure rounding =

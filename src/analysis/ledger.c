@@ -1,10 +1,9 @@
 #include "analysis/ledger.h"
 
 #include "analysis/heap_split.h"
+#include "analysis/owners.h"
+#include "analysis/site_shares.h"
 #include "analysis/thresholds.h"
-
-// Far above any real RSS. It keeps a damaged trace's sums exact in a double.
-#define MOST_BYTES 0x1p48
 
 const char *ledger_row_name(enum ledger_row row)
 {
@@ -24,55 +23,7 @@ const char *ledger_row_text(enum ledger_row row)
 
 static double bounded(uint64_t bytes)
 {
-    return fmin((double)bytes, MOST_BYTES);
-}
-
-static double surveyed_bytes(const struct model_survey *survey)
-{
-    double bytes = 0;
-    for (unsigned owner = 0; owner < WIRE_OWNERS; owner++)
-        bytes += bounded(survey->resident_bytes[owner]);
-    return bytes;
-}
-
-// A scan takes time, and counts pages that only map the kernel's zero page, so it can find more
-// than RSS holds. Then every owner gives up its share of the excess, and takes that as its error.
-static struct figure owned_bytes(const struct model_survey *survey, enum wire_owner owner,
-                                 double anon_bytes)
-{
-    double found = surveyed_bytes(survey), bytes = bounded(survey->resident_bytes[owner]);
-    if (found == 0)
-        return NOT_OBSERVED;
-    double before = 0, kept = bytes;
-    for (unsigned earlier = 0; earlier < owner; earlier++)
-        before += bounded(survey->resident_bytes[earlier]);
-    if (found > anon_bytes)
-        kept = round((before + bytes) / found * anon_bytes) - round(before / found * anon_bytes);
-    double stride_error = survey->is_strided ? 0.02 * kept : 0;
-    return (struct figure){kept, fabs(bytes - kept) + stride_error};
-}
-
-static void read_owners(const struct model_survey *survey, struct ledger *ledger)
-{
-    const struct model_tick *tick = &survey->tick;
-    double anon_bytes = bounded(tick->rss_anon_bytes);
-    double main_stack_bytes = fmin((double)tick->main_stack_bytes, anon_bytes);
-    anon_bytes -= main_stack_bytes;
-    struct figure *rows = ledger->rows;
-    rows[LEDGER_FILES] = figure_exact(bounded(tick->rss_file_bytes));
-    rows[LEDGER_STATIC_DATA] = owned_bytes(survey, WIRE_OWNER_STATIC, anon_bytes);
-    rows[LEDGER_STACKS] = owned_bytes(survey, WIRE_OWNER_STACK, anon_bytes);
-    rows[LEDGER_STACKS].value += main_stack_bytes;
-    if (survey->lacks_owners) {
-        ledger->heap_bytes = NOT_OBSERVED;
-        double rest = (double)ledger->rss_bytes - surveyed_bytes(survey) - rows[LEDGER_FILES].value;
-        rows[LEDGER_LAZY_FREE] =
-            figure_exact(CLAMP((double)survey->smaps_lazy_free_bytes, 0, rest));
-        return;
-    }
-    rows[LEDGER_PROGRAM_MAPPINGS] = owned_bytes(survey, WIRE_OWNER_PROGRAM, anon_bytes);
-    rows[LEDGER_PROGRAM_MAPPINGS].value += bounded(tick->rss_shared_bytes);
-    ledger->heap_bytes = owned_bytes(survey, WIRE_OWNER_ALLOCATOR, anon_bytes);
+    return fmin((double)bytes, MODEL_MOST_BYTES);
 }
 
 static double unaccounted_bytes(const struct ledger *ledger)
@@ -83,12 +34,31 @@ static double unaccounted_bytes(const struct ledger *ledger)
     return bytes;
 }
 
+static void read_owners(const struct model_survey *survey, struct ledger *ledger)
+{
+    const struct model_tick *tick = &survey->tick;
+    struct figure owned[WIRE_OWNERS], *rows = ledger->rows;
+    owners_measure(survey, bounded(tick->rss_anon_bytes), owned);
+    rows[LEDGER_FILES] = figure_exact(bounded(tick->rss_file_bytes));
+    rows[LEDGER_STATIC_DATA] = owned[WIRE_OWNER_STATIC];
+    rows[LEDGER_STACKS] = owned[WIRE_OWNER_STACK];
+    if (survey->lacks_owners) {
+        ledger->heap_bytes = NOT_OBSERVED;
+        rows[LEDGER_LAZY_FREE] =
+            figure_exact(fmin((double)survey->smaps_lazy_free_bytes, unaccounted_bytes(ledger)));
+        return;
+    }
+    rows[LEDGER_PROGRAM_MAPPINGS] = owned[WIRE_OWNER_PROGRAM];
+    rows[LEDGER_PROGRAM_MAPPINGS].value += bounded(tick->rss_shared_bytes);
+    ledger->heap_bytes = owned[WIRE_OWNER_ALLOCATOR];
+}
+
 // All that is known of the heap is that no more than the live bytes can be in use.
 static void bound_live_bytes(struct ledger *ledger)
 {
     double room = fmin(unaccounted_bytes(ledger), (double)ledger->survey->tick.rss_anon_bytes);
-    double bytes = CLAMP((double)ledger->survey->tick.live_bytes, 0, room);
-    ledger->heap_bytes = NOT_OBSERVED;
+    double bytes =
+        CLAMP((double)ledger->survey->tick.live_bytes, 0, fmin(room, ledger->heap_bytes.value));
     ledger->used_bytes = ledger->rows[LEDGER_LIVE] = figure_bound(bytes);
 }
 
@@ -173,13 +143,14 @@ bool ledger_from_survey(const struct model *model, const struct model_survey *su
         return false;
     start_blank(ledger, survey);
     read_owners(survey, ledger);
-    if (model_has_live_bytes(model) && surveyed_bytes(survey) > 0)
+    if (model_has_live_bytes(model) && figure_is_observed(ledger->heap_bytes))
         heap_split(model, rounding_share, ledger);
-    else if (model_has_live_bytes(model))
+    else if (!model->misses_blocks && !model->misses_sizes)
         bound_live_bytes(ledger);
     if (survey->has_smaps)
         move_lazy_mappings(ledger);
     read_overlaps(model, survey, ledger);
+    ledger->site_fullness = site_shares_fullness(model, survey);
     ledger->rows[LEDGER_UNEXPLAINED] = figure_exact(unaccounted_bytes(ledger));
     return true;
 }

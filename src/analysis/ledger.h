@@ -46,6 +46,8 @@ struct ledger {
     struct figure huge_page_bytes;
     struct figure blank_bytes; // resident, and all zeros; probed only where there are huge pages
     struct figure swap_bytes;  // not in RSS
+
+    double site_fullness; // for site_bytes_at()
 };
 
 // False if the survey has no RSS to explain. `rounding_share` is the part of all usable bytes that

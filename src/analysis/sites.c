@@ -1,13 +1,7 @@
 #include "analysis/sites.h"
 
 #include "analysis/callers.h"
-
-// What one of this site's samples stands for beyond itself: 0 if every block is sampled.
-static double step_bytes(const struct model_site *site)
-{
-    const struct estimate *allocated = &site->allocated_bytes;
-    return allocated->sum > 0 ? fmax(allocated->variance / allocated->sum, 0) : 0;
-}
+#include "analysis/site_shares.h"
 
 // A variance that is summed from few samples is itself too low too often, and 0 with none. One
 // more sample's worth makes up for that.
@@ -31,18 +25,14 @@ struct figure site_bytes_at(const struct model *model, size_t site, const struct
 {
     if (!ledger || !figure_is_observed(ledger->heap_bytes))
         return NOT_OBSERVED;
-    const struct model_share *shares = ledger->survey->live_sites.items;
-    for (size_t i = 0; i < ledger->survey->live_sites.count; i++)
-        if (shares[i].site == site)
-            return figure_sampled(shares[i].bytes, step_bytes(&model->sites.items[site]));
-    return figure_exact(0);
+    return site_share_of(model, ledger->survey, ledger->site_fullness, site);
 }
 
 static struct site read_site(const struct model *model, size_t index, const struct ledger *peak,
                              const struct ledger *end)
 {
     const struct model_site *recorded = &model->sites.items[index];
-    double step = step_bytes(recorded);
+    double step = site_step_bytes(recorded);
     struct site site = {
         .index = index,
         .cut_short = recorded->cut_short,

@@ -10,8 +10,7 @@ struct site_usage {
     struct figure allocated_bytes;
     struct figure live_bytes;      // when the trace ends
     struct figure peak_live_bytes; // its own peak; for a caller, the sum of its sites' peaks
-    // At the peak and the end ledgers. A survey lists only its largest sites: the rest have 0.
-    struct figure bytes_at_peak, bytes_at_end;
+    struct figure bytes_at_peak, bytes_at_end; // at those ledgers
     double allocated_blocks, live_blocks, requested_bytes;
     double freed_bytes, freed_elsewhere_bytes; // the latter by another thread
     uint64_t min_requested_bytes, max_requested_bytes;
@@ -53,7 +52,7 @@ void sites_read(const struct model *model, const struct ledger *peak, const stru
                 struct sites *sites);
 void sites_clear(struct sites *sites);
 
-// What a site had alive at a ledger's moment: 0 unless it was among the largest then.
+// What a site had alive at a ledger's moment.
 struct figure site_bytes_at(const struct model *model, size_t site, const struct ledger *ledger);
 
 // The mean usable and requested size of a block.

@@ -5,6 +5,9 @@
 #include "model/table.h"
 #include "wire/names.h"
 
+// Far above any real RSS. It keeps a damaged trace's sums exact in a double.
+#define MODEL_MOST_BYTES 0x1p48
+
 // RSS leaves out the tracer's own pages. Counters run from the start of the trace.
 struct model_tick {
     uint64_t time_ns;
@@ -54,10 +57,12 @@ struct model_survey {
     struct model_tick tick; // when the scan ended
     bool has_census, has_thread_caches, has_smaps, has_mappings;
     bool has_exact_tops; // of the thread arenas; the main one's is from the census
-    bool is_strided;     // a range was too large to scan whole, so residency is estimated
+    bool is_blind;       // every range was skipped, and the census took each page for resident
+    bool has_more_sites; // than live_sites has room for
     bool lacks_owners;   // the allocator's memory cannot be told from the program's: both are 0
     uint32_t arena_count;
     uint64_t resident_bytes[WIRE_OWNERS];
+    uint64_t skipped_bytes[WIRE_OWNERS]; // of address space, which may hold more
     struct model_census census;
     uint64_t arena_top_bytes; // resident in the free top chunk of each glibc arena
     uint64_t sampled_requested_bytes, sampled_usable_bytes; // of the live samples, weighted

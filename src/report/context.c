@@ -1,13 +1,17 @@
 #include "report/context.h"
 
+#include <signal.h>
+
 static void append_state(GString *line, const struct model *model)
 {
     struct words length = duration_in_words((double)model->duration_ns);
     int status = model->process.exit_status;
     if (model->state == TRACE_RUNNING)
         g_string_append_printf(line, "running for %s", length.text);
-    else if (model->state == TRACE_UNFINISHED)
+    else if (model_was_killed(model))
         g_string_append_printf(line, "did not finish (ran %s)", length.text);
+    else if (model->state == TRACE_UNFINISHED)
+        g_string_append_printf(line, "ended after %s", length.text);
     else if (model->state == TRACE_REPLACED)
         g_string_append_printf(line, "called exec after %s", length.text);
     else if (status)
@@ -67,14 +71,28 @@ static void tell_of_losses(GPtrArray *caveats, const struct analysis *analysis)
             COUNT(model->lost_events), COUNT(model->ring_events));
 }
 
+static void add_ending(GPtrArray *caveats, const struct model *model)
+{
+    int number = model->process.end_signal;
+    if (number)
+        sentences_add(
+            caveats, "The process was killed by signal %d%s. The trace is good up to that moment.",
+            number, number == SIGKILL ? ", as by the OOM killer (journalctl -k would say so)" : "");
+    else if (model_was_killed(model))
+        sentences_add(caveats,
+                      "The process did not finish: it crashed or was killed, as by the OOM killer "
+                      "(journalctl -k would say so). The trace is good up to that moment.");
+    else
+        sentences_add(caveats, "The trace does not say how the process ended, since a Go program "
+                               "exits without telling libc. `malltrace run` records that.");
+}
+
 GPtrArray *context_caveats(const struct analysis *analysis)
 {
     const struct model *model = analysis->model;
     GPtrArray *caveats = g_ptr_array_new_with_free_func(g_free);
     if (model->state == TRACE_UNFINISHED)
-        sentences_add(caveats,
-                      "The process did not finish: it crashed or was killed, as by the OOM killer "
-                      "(journalctl -k would say so). The trace is good up to that moment.");
+        add_ending(caveats, model);
     for (size_t i = 0; i < analysis->blind_spots->len; i++)
         sentences_add(caveats, "Not observed: %s.",
                       g_array_index(analysis->blind_spots, struct blind_spot, i).reason);
@@ -87,7 +105,8 @@ GPtrArray *context_caveats(const struct analysis *analysis)
     if (model->process.forked)
         sentences_add(
             caveats,
-            "This is a fork child of pid %u: its RSS and bytes in use include what it inherited.",
+            "This is a fork child of pid %u: its RSS and bytes in use include what it inherited, "
+            "whose age counts from the fork.",
             model->process.parent_pid);
     if (analysis->window.narrowed)
         sentences_add(

@@ -54,6 +54,20 @@ static void read_mappings(struct model_survey *survey, const struct wire_mapping
                                        (double)from->mapped_bytes, (double)from->resident_bytes};
 }
 
+// It did not ask about the first thread's stack. It multiplied parts of a vast range by a stride,
+// which can be off by any amount, and did not say whose range that was.
+static void doubt_version_1(struct model_survey *survey, const struct wire_survey *from)
+{
+    if (!(from->flags & WIRE_SURVEY_HAS_MAIN_STACK))
+        survey->skipped_bytes[WIRE_OWNER_STACK] += from->tick.main_stack_bytes;
+    if (!(from->flags & WIRE_SURVEY_STRIDED))
+        return;
+    survey->is_blind = true;
+    survey->resident_bytes[WIRE_OWNER_ALLOCATOR] = survey->resident_bytes[WIRE_OWNER_PROGRAM] = 0;
+    survey->skipped_bytes[WIRE_OWNER_ALLOCATOR] = survey->skipped_bytes[WIRE_OWNER_PROGRAM] =
+        from->tick.rss_anon_bytes;
+}
+
 static struct model_survey survey_of(const struct wire_survey *from, size_t arenas)
 {
     struct model_survey survey = {
@@ -63,7 +77,8 @@ static struct model_survey survey_of(const struct wire_survey *from, size_t aren
         .has_smaps = from->flags & WIRE_SURVEY_HAS_SMAPS,
         .has_mappings = from->flags & WIRE_SURVEY_HAS_MAPPINGS,
         .has_exact_tops = from->flags & WIRE_SURVEY_HAS_EXACT_TOPS,
-        .is_strided = from->flags & WIRE_SURVEY_STRIDED,
+        .is_blind = from->flags & WIRE_SURVEY_BLIND,
+        .has_more_sites = from->live_sites[WIRE_SURVEY_SITES - 1].kib && from->live_sites[0].kib,
         .census = census_of(&from->census),
         .live_sites = shares_of(from->live_sites, G_N_ELEMENTS(from->live_sites)),
         .pinning_sites = shares_of(from->pinning_sites, G_N_ELEMENTS(from->pinning_sites)),
@@ -78,10 +93,12 @@ static struct model_survey survey_of(const struct wire_survey *from, size_t aren
     };
     for (unsigned owner = 0; owner < WIRE_OWNERS; owner++) {
         survey.resident_bytes[owner] = from->resident_bytes[owner];
+        survey.skipped_bytes[owner] = from->skipped_bytes[owner];
         survey.probed_pages[owner] = from->probed_pages[owner];
         survey.blank_pages[owner] = from->blank_pages[owner];
     }
     read_mappings(&survey, from->mappings);
+    doubt_version_1(&survey, from);
     MODEL_TABLE_FILL(survey.arenas, arenas);
     for (size_t i = 0; i < arenas; i++)
         survey.arenas.items[i] = (struct model_arena_reading){1024.0 * from->arenas[i].resident_kib,

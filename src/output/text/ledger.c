@@ -87,8 +87,8 @@ static void print_rows(FILE *out, const struct columns *columns, const struct mo
         print_row(out, columns, "  of that, in huge pages", ledger->huge_page_bytes,
                   other->huge_page_bytes, false);
     if (is_notable(columns, ledger->untouched_bytes))
-        print_row(out, columns, "not in RSS: allocated but never touched", ledger->untouched_bytes,
-                  other->untouched_bytes, false);
+        print_row(out, columns, "not in RSS: allocated but not yet touched",
+                  ledger->untouched_bytes, other->untouched_bytes, false);
     if (is_notable(columns, ledger->swap_bytes))
         print_row(out, columns, "not in RSS: swapped out", ledger->swap_bytes, other->swap_bytes,
                   false);

@@ -224,7 +224,7 @@ static void draw_status(const struct top_view *view)
     else if (model->state == TRACE_REPLACED)
         screen_print(INK_BAR, "replaced by another program  ");
     else if (model->state == TRACE_UNFINISHED)
-        screen_print(INK_BAR, "killed  ");
+        screen_print(INK_BAR, "%s  ", model_was_killed(model) ? "killed" : "ended");
     else
         screen_print(INK_BAR, view->paused ? "PAUSED: p goes on  " : "p pause  ");
     screen_print(INK_BAR, "s sort by %s  w %s%*s", view->by_allocated ? "in use" : "allocated",

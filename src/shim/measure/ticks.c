@@ -26,8 +26,8 @@ static const uint64_t PEAK_NS_PER_MIB = 16 * US_NS, MAX_PEAK_NS = 50 * MS_NS;
 // Marks may run up twice the debt, so that they are served when nothing else is.
 enum { BUDGET_PARTS = 400, MAX_DEBT_NS = 40 * 1000 * 1000 };
 
-// A change of live bytes calls for a tick when it is 1 part in 32, and this much.
-enum { STEP_PARTS = 32, MIN_STEP_BYTES = 2 * 1024 * 1024 };
+// A change of live bytes calls for a tick when it is 1 part in this many.
+enum { STEP_PARTS = 32 };
 
 // A slice that was cut short by preemption gets this many tries.
 enum { MAX_TURNS = 3 };
@@ -69,8 +69,8 @@ static void set_triggers(uint64_t now_ns, bool has_ticked)
                   : interval_ns > MAX_INTERVAL_NS ? MAX_INTERVAL_NS
                                                   : interval_ns;
     int64_t live_bytes = load_relaxed(&trace.header->live_bytes);
-    int64_t step_bytes =
-        live_bytes / STEP_PARTS > MIN_STEP_BYTES ? live_bytes / STEP_PARTS : MIN_STEP_BYTES;
+    int64_t step_bytes = live_bytes / STEP_PARTS > TICKS_MIN_STEP_BYTES ? live_bytes / STEP_PARTS
+                                                                        : TICKS_MIN_STEP_BYTES;
     highest_live_bytes = live_bytes > highest_live_bytes ? live_bytes : highest_live_bytes;
     bool credit = has_credit(now_ns);
 
@@ -179,7 +179,7 @@ void ticks_before_release(uint64_t bytes)
 {
     bool matters = bytes >= load_relaxed(&trigger.release_bytes)
                        ? clock_coarse_ns() >= load_relaxed(&trigger.release_due_ns)
-                       : bytes >= MIN_STEP_BYTES && is_due();
+                       : bytes >= TICKS_MIN_STEP_BYTES && is_due();
     if (matters && try_lock_take(&lock))
         work_and_release((struct occasion){
             .whereabouts = MAYBE_IN_ALLOCATOR, .slice_ns = LAST_CHANCE_NS, .release_bytes = bytes});
