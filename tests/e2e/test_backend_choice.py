@@ -146,3 +146,13 @@ def test_choosing_a_backend_keeps_how_the_program_was_started(sandbox, introduce
     traced = sandbox.run(*command, env={"MALLTRACE_BACKEND": "jemalloc", "MALLTRACE_ONLY": only})
     untraced = sandbox.run(*command, backend="jemalloc", traced=False)
     assert (traced.stdout, traced.stderr) == (untraced.stdout, "")
+
+
+def test_glibcs_debugging_malloc_is_not_passed_over(sandbox):
+    """It exports malloc with no default version, and its blocks have exactly the size asked for."""
+    code = "from ctypes import *; c = CDLL(None); c.malloc.restype = c_void_p\n"
+    code += "print(c.malloc_usable_size(c_void_p(c.malloc(7))))"
+    env = {"LD_PRELOAD": f"{SHIM}:libc_malloc_debug.so.0", "MALLOC_CHECK_": 3}
+    host = sandbox.run("/usr/bin/python3", "-c", code, env=env)
+    assert host.stdout == "7\n"
+    assert report(sandbox.trace_of(host.pid))["totals"]["allocations"] > 100

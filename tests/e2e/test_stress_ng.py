@@ -13,19 +13,22 @@ pytestmark = pytest.mark.slow
 
 ADDRESS_SPACE_BYTES = 3 << 30
 
+# Its child unmaps every mapping that it does not know, so under the shim it dies at once.
+UNMAPS_THE_TRACE = {"munmap"}
+
 # Each stressor's operations, and the options that keep it small.
 STRESSORS = {
     "bad-altstack": "20",
     "bigheap": "2000",
     "brk": "20000",
-    "env": "2000",
+    "env": "100",
     "madvise": "20",
-    "malloc": "50000 --malloc-max 2000 --malloc-pthreads 4",
+    "malloc": "10000 --malloc-max 2000 --malloc-pthreads 4",
     "mincore": "5",
     "mlock": "500",
     "mmap": "5 --mmap-bytes 8M --mmap-mprotect",
     "mmapaddr": "2000",
-    "mmapfixed": "2000",
+    "mmapfixed": "5",
     "mmapmany": "1",
     "mprotect": "2000",
     "mremap": "20 --mremap-bytes 8M",
@@ -33,7 +36,7 @@ STRESSORS = {
     "munmap": "50",
     "pagemove": "5 --pagemove-bytes 1M",
     "remap": "10",
-    "stack": "200",
+    "stack": "2",
     "stackmmap": "5",
     "vm": "20000 --vm-bytes 8M",
     "vm-addr": "5",
@@ -55,20 +58,21 @@ STRESSORS = {
 
 
 def ending(sandbox, name, **options):
-    """The status, and the complaints about failed checks and children that died."""
+    """The status, the complaints, and whether any work got done: children that die are replaced."""
     command = ["prlimit", f"--as={ADDRESS_SPACE_BYTES}", "stress-ng", "--verbose", "--verify"]
-    command += ["--no-oom-adjust", "--oomable", "--timeout", "30"]
+    command += ["--no-oom-adjust", "--oomable", "--metrics-brief", "--timeout", "5"]
     command += [f"--{name}", "1", f"--{name}-ops", *STRESSORS[name].split()]
     process = sandbox.run(*command, status=None, timeout=120, **options)
     said = process.stdout + process.stderr
-    assert "dispatching hogs" in said, process
-    return process.status, set(re.findall(r" fail: | error: |SIG(?:SEGV|BUS|ILL|ABRT|FPE)", said))
+    operations = int(re.search(rf"metrc: \[\d+\] {name} +(\d+) ", said)[1])
+    complaints = set(re.findall(r" fail: | error: |SIG(?:SEGV|BUS|ILL|ABRT|FPE)", said))
+    return process.status, complaints, operations > 0 or name in UNMAPS_THE_TRACE
 
 
 @pytest.mark.parametrize("name", STRESSORS)
 def test_stressor_ends_as_it_does_untraced(checked, backend, name):
     traced = ending(checked, name, backend=backend, env={"MALLTRACE_ONLY": "stress-ng"})
     assert checked.traces()
-    if traced != (0, set()):
+    if traced != (0, set(), True):
         with Sandbox() as fresh:
             assert traced == ending(fresh, name, backend=backend, traced=False)

@@ -39,12 +39,15 @@ static bool is_same_name(const char *one, const char *other)
     return *one == *other;
 }
 
-static bool defines(const struct symbol_table *table, uint32_t index, const char *name)
+// Keeps a definition of the name in *found, and returns whether it is the default version.
+static bool consider(const struct symbol_table *table, uint32_t index, const char *name,
+                     uint32_t *found)
 {
     const Elf64_Sym *symbol = &table->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF &&
-           !(table->versions && table->versions[index] & HIDDEN_VERSION) &&
-           is_same_name(table->strings + symbol->st_name, name);
+    if (symbol->st_shndx == SHN_UNDEF || !is_same_name(table->strings + symbol->st_name, name))
+        return false;
+    *found = index;
+    return !(table->versions && table->versions[index] & HIDDEN_VERSION);
 }
 
 static uint32_t search_gnu_hash(const struct symbol_table *table, const uint32_t *header,
@@ -57,24 +60,25 @@ static uint32_t search_gnu_hash(const struct symbol_table *table, const uint32_t
     uint32_t bucket_count = header[0], first = header[1], filter_words = header[2];
     const uint32_t *buckets = header + 4 + 2 * (size_t)filter_words;
     const uint32_t *chain = buckets + bucket_count;
-    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0;
+    uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0, found = 0;
     for (; index && index >= first; index++) {
-        if ((chain[index - first] | 1) == (hash | 1) && defines(table, index, name))
-            return index;
+        if ((chain[index - first] | 1) == (hash | 1) && consider(table, index, name, &found))
+            break;
         if (chain[index - first] & 1)
             break;
     }
-    return 0;
+    return found;
 }
 
 // For the rare object with only the old hash table, which at least gives the number of symbols.
 static uint32_t search_all(const struct symbol_table *table, const uint32_t *header,
                            const char *name)
 {
+    uint32_t found = 0;
     for (uint32_t index = 1; header && index < header[1]; index++)
-        if (defines(table, index, name))
-            return index;
-    return 0;
+        if (consider(table, index, name, &found))
+            break;
+    return found;
 }
 
 struct symbol lookup_in(const struct link_map *object, const char *name)

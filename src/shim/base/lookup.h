@@ -16,7 +16,7 @@ const struct link_map *lookup_program(void);
 const struct link_map *lookup_shim(void);
 const struct link_map *lookup_libc(void);
 
-// The default version of a symbol in one object.
+// The default version of a symbol in one object, or else any: libc_malloc_debug has no default.
 struct symbol lookup_in(const struct link_map *object, const char *name);
 
 // The first definition in this object or a later one.
