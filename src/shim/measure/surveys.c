@@ -126,7 +126,8 @@ void surveys_begin(const struct wire_tick *tick)
         return;
     progress.is_blind = !own_pages_are_visible();
     arenas_note_break();
-    vitals_measure_shim();
+    if (!progress.is_blind)
+        vitals_measure_shim();
     wire_survey_begin(&surveyor);
 }
 
@@ -204,10 +205,14 @@ static void finish(enum whereabouts whereabouts)
 }
 
 // Anonymous memory that took far fewer faults than it has pages came in huge pages.
-static bool suspects_huge_pages(const struct wire_tick *tick)
+static bool probes_huge_pages(const struct wire_tick *tick)
 {
-    return tick->rss_anon_bytes > tick->minor_faults * page_bytes + NOTABLE_BYTES &&
-           trace.header->process.huge_pages != WIRE_THP_NEVER && own_pages_can_be_read();
+    bool suspects = tick->rss_anon_bytes > tick->minor_faults * page_bytes + NOTABLE_BYTES &&
+                    trace.header->process.huge_pages != WIRE_THP_NEVER;
+    // A fork child has its memory without the faults.
+    if (suspects && !own_pages_can_be_read() && !trace.header->process.forked)
+        note_limit(WIRE_LIMIT_NO_PROBES, 0);
+    return suspects && own_pages_can_be_read();
 }
 
 static void walk(uint64_t deadline_ns)
@@ -223,7 +228,7 @@ static void walk(uint64_t deadline_ns)
         .arena_top = arena_top,
         .samples = trace.samples,
         .sample_count = section_count(WIRE_SAMPLES),
-        .is_blank = suspects_huge_pages(&progress.first) ? is_blank : NULL,
+        .is_blank = probes_huge_pages(&progress.first) ? is_blank : NULL,
         .anonymous_bytes = progress.first.rss_anon_bytes,
     };
     uint64_t start_ns = clock_ns();
