@@ -82,4 +82,6 @@ struct wire_arena {
     uint64_t threads; // that ever allocated from it
     struct wire_estimate live_bytes;
     struct wire_estimate peak_live_bytes;
+    // The same, of the blocks under glibc's first mmap threshold.
+    struct wire_estimate small_live_bytes, small_peak_bytes;
 };

@@ -1,5 +1,6 @@
 #include "shim/sample/sampler.h"
 
+#include "shim/backends/glibc_chunk.h"
 #include "shim/base/clock.h"
 #include "shim/base/system.h"
 #include "shim/sample/live_samples.h"
@@ -73,6 +74,8 @@ static void count_live(const struct wire_sample *sample, int sign)
     if (sample->arena != WIRE_NO_ARENA) {
         struct wire_arena *arena = &trace.arenas[sample->arena];
         add_live(&arena->live_bytes, &arena->peak_live_bytes, bytes, sign);
+        if (sample->requested_bytes < GLIBC_FIRST_MMAP_THRESHOLD)
+            add_live(&arena->small_live_bytes, &arena->small_peak_bytes, bytes, sign);
     }
 }
 
