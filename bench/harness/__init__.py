@@ -12,6 +12,7 @@ myrocks    the block-cache load on that server
 rocksdb    the block-cache load on db_bench
 sorts      large sorts from a pool of connections, on MariaDB or MySQL
 incidents  those three loads behind one interface
+promises   when a saving has come true
 recording  the flags that the real cases share, and where their traces go
 paired     alternating runs, medians and spread
 tables     Markdown tables and units

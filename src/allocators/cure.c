@@ -40,25 +40,45 @@ static char *word_note(const struct cure_row *row, const struct cure_facts *fact
     g_autofree char *note = fill_in(row->note, facts);
     if (!row->switches_to || row->kind == CURE_AVOID)
         return g_steal_pointer(&note);
-    bool displaces =
-        !row->setting && !allocator_by_id(wire_allocator_by_name(facts->name))->is_libc;
-    return g_strdup_printf("%s From the package %s%s%s.", note,
-                           wire_allocator_info(row->switches_to->id)->package,
-                           displaces ? ", in place of " : "", displaces ? facts->name : "");
+    return g_strdup_printf("%s From the package %s.", note,
+                           wire_allocator_info(row->switches_to->id)->package);
 }
 
 bool cure_from_row(const struct cure_row *row, const struct cure_facts *facts, struct cure *cure)
 {
     char *setting = holds(row, facts) ? word_setting(row, facts) : NULL;
     if (setting)
-        *cure = (struct cure){row->kind, setting, NOT_OBSERVED, word_note(row, facts), row};
+        *cure = (struct cure){row->kind, setting, NOT_OBSERVED, word_note(row, facts), .row = row};
     return setting != NULL;
 }
 
-void cure_clear(struct cure *cure)
+static void clear_cure(void *element)
 {
+    struct cure *cure = element;
     g_free(cure->setting);
     g_free(cure->note);
+}
+
+GArray *cures_new(void)
+{
+    GArray *cures = g_array_new(false, false, sizeof(struct cure));
+    g_array_set_clear_func(cures, clear_cure);
+    return cures;
+}
+
+enum cure_risk cure_risk(const struct cure *cure)
+{
+    return !cure->row               ? RISK_PROGRAM_CHANGE
+           : cure->row->switches_to ? RISK_OTHER_ALLOCATOR
+                                    : cure->row->risk;
+}
+
+const char *cure_risk_name(enum cure_risk risk)
+{
+#define X(id, name) name,
+    static const char *const names[] = {CURE_RISK_TABLE(X)};
+#undef X
+    return names[risk];
 }
 
 // An allocator that has nothing for an ailment gets the advice for an unknown one.
@@ -70,10 +90,9 @@ static const struct cure_row *table_for(const struct allocator *allocator, enum 
     return unknown_allocator.cures;
 }
 
-GArray *cures_for(const struct allocator *allocator, enum ailment ailment,
-                  const struct cure_facts *facts)
+void cures_add_for(GArray *cures, const struct allocator *allocator, enum ailment ailment,
+                   const struct cure_facts *facts)
 {
-    GArray *cures = g_array_new(false, false, sizeof(struct cure));
     bool last_is_in_force = false;
     for (const struct cure_row *row = table_for(allocator, ailment); row->note; row++) {
         struct cure cure;
@@ -83,5 +102,4 @@ GArray *cures_for(const struct allocator *allocator, enum ailment ailment,
             g_array_append_val(cures, cure);
         last_is_in_force = is_due && !is_new && holds(row, facts);
     }
-    return cures;
 }

@@ -35,20 +35,33 @@ enum cure_kind {
     CURE_AVOID,       // something that looks like a cure and is none
 };
 
-// What it can cost, least first.
+// What it can cost, least first: X(id, name)
+#define CURE_RISK_TABLE(X)                                                                   \
+    X(NONE, "none")                                                                          \
+    X(SLOWER, "slower") /* more faults, calls or locking, in proportion to the work */       \
+    X(OTHER_ALLOCATOR, "other-allocator")                                                    \
+    X(FILLS_AGAIN, "fills-again") /* it has to be repeated, and lowers no peak */            \
+    X(SERIALISES, "serialises")   /* all threads wait for one lock: ruinous on many cores */ \
+    X(PROGRAM_CHANGE, "program-change")
+
 enum cure_risk {
-    RISK_NONE,
-    RISK_SLOWER,    // more faults, system calls or locking, in proportion to the work
-    RISK_SERIALISES // all threads wait for one lock, which is worse the more cores there are
+#define X(id, name) RISK_##id,
+    CURE_RISK_TABLE(X)
+#undef X
 };
 
-// How much of an ailment's bytes it gets back.
+// What it gets back.
 enum cure_reach {
-    REACH_ALL,
-    REACH_SOME,       // they are only a bound
-    REACH_TOPS,       // what lies at the tops of the arenas
-    REACH_BELOW_TOPS, // every whole free page but those
+    REACH_ALL,  // of what the rule has put at stake
+    REACH_SOME, // of that, so it is a bound
+    REACH_TOPS, // as much of it as lies at the tops of the arenas
     REACH_NOTHING,
+    // From here on it is memory of a kind, whichever rule that comes under. A switch of allocator
+    // reaches the free pages without saying so.
+    REACH_FREE_PAGES,
+    REACH_TRIMMED,      // the free pages, but not the tops of the threads' arenas
+    REACH_LARGE_BLOCKS, // what blocks that could have been mapped have left in the heap
+    REACH_OTHER_ARENAS, // what the arenas hold beyond the peak of the whole
 };
 
 #define VERSION(major, minor) ((major)*1000u + (minor))
@@ -65,6 +78,7 @@ struct cure_facts {
 
     bool is_mostly_at_tops; // of what is at stake
     bool is_mostly_tiny;    // in blocks that fit glibc's fast bins
+    bool arenas_hold_large_blocks;
     bool heap_gets_huge_pages, system_gives_huge_pages;
 
     // Of the calls that give pages back.
@@ -100,14 +114,18 @@ struct cure {
     struct figure bytes;        // of RSS that it addresses; not observed if it saves time instead
     char *note;                 // what it does and what it costs, in a sentence or two
     const struct cure_row *row; // NULL for a change to the program, which a rule words itself
+    struct figure saves_now, saves_at_peak; // the report works these out, over all findings
 };
 
-void cure_clear(struct cure *cure);
+// An empty array of struct cure, which owns them.
+GArray *cures_new(void);
+
+enum cure_risk cure_risk(const struct cure *cure);
+const char *cure_risk_name(enum cure_risk risk);
 
 // False if the row does not hold for this process, or is in force already.
 bool cure_from_row(const struct cure_row *row, const struct cure_facts *facts, struct cure *cure);
 
-// The allocator's cures for an ailment, best first, without their bytes. The caller frees the array
-// and owns its elements.
-GArray *cures_for(const struct allocator *allocator, enum ailment ailment,
-                  const struct cure_facts *facts);
+// Adds the allocator's cures for an ailment, without their bytes.
+void cures_add_for(GArray *cures, const struct allocator *allocator, enum ailment ailment,
+                   const struct cure_facts *facts);

@@ -56,6 +56,12 @@ static bool was_told_to_keep_tops(const struct cure_facts *facts)
     return facts->is_mostly_at_tops && facts->tuning.has_trim_threshold;
 }
 
+// Large blocks that share one heap leave holes which no other fits.
+static bool strands_small_blocks(const struct cure_facts *facts)
+{
+    return !facts->arenas_hold_large_blocks;
+}
+
 static bool fills_fast_bins(const struct cure_facts *facts)
 {
     return facts->is_mostly_tiny;
@@ -77,29 +83,35 @@ static bool threshold_can_cover(const struct cure_facts *facts)
     .note = "Large blocks then come from the heap, and each arena keeps up to {room} free at its " \
             "top. A mallopt call in the program overrides this."
 
-static const struct cure_row cures[] = {
-    {AIL_STRANDED, .setting = "MALLOC_ARENA_MAX=1", .risk = RISK_SERIALISES,
-     .note = "All {threads} threads then share one arena and its lock, so test latency. Each "
-             "further arena (2, 4) trades some of the saving for less waiting."},
-    {AIL_STRANDED, .switches_to = &jemalloc_allocator,
-     .note = "It needs no shared lock, and gives back what stays free for 10 s."},
-    {AIL_STRANDED, CURE_ACTION, .setting = "call malloc_trim(0)", .reach = REACH_BELOW_TOPS,
-     .note = "Needs no restart, but cannot reach the tops of the threads' arenas, and the arenas "
-             "fill up again."},
-    {AIL_STRANDED, CURE_AVOID, .switches_to = &mimalloc_allocator, .reach = REACH_NOTHING,
-     .note = "mimalloc keeps a heap for each thread, and can strand more than glibc does."},
+enum { IN_HEAPS = AIL_STRANDED | AIL_FREE_PAGES | AIL_MOVED_THRESHOLD };
 
+static const struct cure_row cures[] = {
     {AIL_FREE_PAGES, .setting = "MALLOC_TRIM_THRESHOLD_=131072", .reach = REACH_TOPS,
      .applies = was_told_to_keep_tops,
      .note = "The threshold that is set lets glibc keep all this at the top of its heaps."},
-    {AIL_FREE_PAGES, CURE_ACTION, .setting = "call malloc_trim(0)",
-     .note = "After the program has freed much, or on a timer. It needs no restart, and locks each "
-             "arena in turn while it works."},
     {AIL_FREE_PAGES, .setting = "GLIBC_TUNABLES=glibc.malloc.mxfast=0", .reach = REACH_SOME,
      .applies = fills_fast_bins,
      .note = "Freed blocks of up to 120 bytes wait in fast bins, where glibc neither joins nor "
              "trims them. This turns those off. It helps unless a live block sits above them."},
-    {AIL_FREE_PAGES, TO_PURGING_JEMALLOC("Needs no change to the program.")},
+
+    // The same free pages come under one rule or another as the load goes, so all get these three.
+    {IN_HEAPS, .setting = "MALLOC_MMAP_THRESHOLD_=131072", .risk = RISK_SLOWER,
+     .reach = REACH_LARGE_BLOCKS,
+     .note = "Setting it stops both thresholds from moving. Each block of 128 KiB or more then "
+             "costs two system calls and fresh page faults."},
+    {IN_HEAPS, TO_PURGING_JEMALLOC("Needs no change to the program, and no shared lock.")},
+    {IN_HEAPS, CURE_ACTION, .setting = "call malloc_trim(0)", .risk = RISK_FILLS_AGAIN,
+     .reach = REACH_TRIMMED,
+     .note = "It needs no restart, and locks each arena in turn while it works. The heap fills up "
+             "again, so call it after the program has freed much, or on a timer."},
+
+    {AIL_STRANDED, .setting = "MALLOC_ARENA_MAX=1", .risk = RISK_SERIALISES,
+     .reach = REACH_OTHER_ARENAS, .applies = strands_small_blocks,
+     .note = "All {threads} threads then share one lock, which on many cores can cost most of the "
+             "throughput. One heap also shrinks less once the load is over. Each further arena "
+             "(2, 4) trades some of the saving for less waiting."},
+    {AIL_STRANDED, CURE_AVOID, .switches_to = &mimalloc_allocator, .reach = REACH_NOTHING,
+     .note = "mimalloc keeps a heap for each thread, and can strand more than glibc does."},
 
     {AIL_CACHED_TOP, .setting = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0", .risk = RISK_SLOWER,
      .note = "Turns the threads' caches off, so freed blocks join the top, and more calls take an "
@@ -113,16 +125,13 @@ static const struct cure_row cures[] = {
     {AIL_LARGE_ALIGNED_HOLES, .setting = "MALLOC_MMAP_THRESHOLD_=131072", .risk = RISK_SLOWER,
      .note = "Each of these blocks then gets a mapping of its own, which leaves no hole, and costs "
              "two system calls and fresh page faults."},
-    {AIL_ALIGNED_HOLES | AIL_LARGE_ALIGNED_HOLES, .switches_to = &jemalloc_allocator,
-     .note = "It keeps small blocks apart from large ones, so an aligned block fits its hole."},
+    {AIL_ALIGNED_HOLES | AIL_LARGE_ALIGNED_HOLES,
+     TO_PURGING_JEMALLOC("It keeps small blocks apart, so an aligned block fits its hole.")},
 
     {AIL_KEPT_MAPPINGS, .setting = "MALLOC_MMAP_THRESHOLD_=33554432",
      .note = "The blocks then start in the heap, where realloc frees all of the rest. Any value "
              "above the size that they start with will do."},
 
-    {AIL_MOVED_THRESHOLD, .setting = "MALLOC_MMAP_THRESHOLD_=131072", .risk = RISK_SLOWER,
-     .note = "Setting it stops both thresholds from moving. Each block of 128 KiB or more then "
-             "costs two system calls and fresh page faults."},
     {AIL_MIXED_SIZES, TO_PURGING_JEMALLOC("The survivors differ in size from what was freed, and "
                                           "jemalloc keeps each size in its own pages.")},
     {AIL_THREAD_CACHES, .setting = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0",

@@ -2,7 +2,7 @@
 #include "allocators/settings.h"
 #include "wire/size_class.h"
 
-enum { DEFAULT_DECAY_MS = 10000 };
+enum { DEFAULT_DECAY_MS = 10000, PAGE_BYTES = 4096, LARGEST_SLAB_BLOCK_BYTES = 14336 };
 #define OVERSIZE_BYTES (8 << 20)
 
 static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
@@ -13,9 +13,12 @@ static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
         tuning->huge_pages_asked_by = "thp:always in MALLOC_CONF";
 }
 
-// Its classes are the trace's own, with one more at 8 bytes.
+// Its classes are the trace's own, with one more at 8 bytes. A large block has pages to itself, and
+// those beyond the request are never touched.
 static double block_bytes(double request)
 {
+    if (request > LARGEST_SLAB_BLOCK_BYTES)
+        return (ceil(request / PAGE_BYTES) + 1) * PAGE_BYTES;
     unsigned size_class = wire_size_class((uint64_t)ceil(request));
     return request <= 8 ? 8 : (double)wire_size_class_max_bytes(size_class);
 }
@@ -52,11 +55,11 @@ static bool gets_huge_pages(const struct cure_facts *facts)
 
 static const struct cure_row cures[] = {
     {AIL_FREE_PAGES, .setting = "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000",
-     .applies = waits,
+     .applies = waits, .reach = REACH_FREE_PAGES,
      .note = "jemalloc gives free pages back only after a delay, 10 s by default, and an arena "
              "whose threads are idle never does. A background thread does it for them."},
     {AIL_FREE_PAGES, .setting = "MALLOC_CONF=dirty_decay_ms:0", .risk = RISK_SLOWER,
-     .is_next_step = true,
+     .is_next_step = true, .reach = REACH_FREE_PAGES,
      .note = "Gives each free page back at once, at the price of more page faults."},
 
     {AIL_THREAD_CACHES, .setting = "MALLOC_CONF=tcache_max:1024",
@@ -99,8 +102,8 @@ const struct allocator jemalloc_allocator = {
     .why_holds = "jemalloc keeps free pages in the arena that they came from until they decay, and "
                  "threads on other arenas cannot use them.",
     .block_bytes = block_bytes,
-    .rounds_better = {.switches_to = &jemalloc_allocator,
-                      .note = "Its blocks have no header, and its classes fit these sizes better."},
+    .rounds_better = {TO_PURGING_JEMALLOC(
+        "Its blocks have no header, and its classes fit these sizes better.")},
     .worth_replaying = {"MALLOC_CONF=dirty_decay_ms:0"},
     .cures = cures,
 };

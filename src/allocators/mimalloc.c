@@ -20,11 +20,12 @@ static bool advises(const struct cure_facts *facts)
     .note = "Freed pages then wait a second for reuse, and go back together."
 
 static const struct cure_row cures[] = {
-    {AIL_SURPLUS, .switches_to = &jemalloc_allocator,
-     .note = "There, any thread's free makes the block usable again."},
+    {AIL_SURPLUS,
+     TO_PURGING_JEMALLOC("In place of mimalloc: any thread's free makes a block usable again.")},
     {AIL_PAST_PEAK, TO_PURGING_JEMALLOC("In place of mimalloc, which gives pages back only while "
                                         "their thread is busy.")},
-    {AIL_PAST_PEAK, CURE_ACTION, .setting = "call mi_collect(true)", .reach = REACH_SOME,
+    {AIL_PAST_PEAK, CURE_ACTION, .setting = "call mi_collect(true)", .risk = RISK_FILLS_AGAIN,
+     .reach = REACH_SOME,
      .note = "In each thread, after it has freed much. It may leave a segment of 32 MiB a thread."},
     {AIL_HUGE_PAGES, NO_LONGER_ASKING("MIMALLOC_LARGE_OS_PAGES=0")},
     {AIL_LAZY_FREE, .setting = "MIMALLOC_PAGE_RESET=0 MIMALLOC_ALLOW_DECOMMIT=1",

@@ -32,9 +32,11 @@ static bool is_storm(const struct cure_facts *facts)
 
 static const struct cure_row cures[] = {
     {AIL_FREE_PAGES, .setting = "TCMALLOC_AGGRESSIVE_DECOMMIT=1", .risk = RISK_SLOWER,
+     .reach = REACH_FREE_PAGES,
      .note = "Gives free spans back at once, at the price of more page faults. Not for gperftools "
              "2.4 or 2.5, where its cost is quadratic."},
     {AIL_FREE_PAGES, CURE_ACTION, .setting = "call MallocExtension_ReleaseFreeMemory()",
+     .risk = RISK_FILLS_AGAIN, .reach = REACH_FREE_PAGES,
      .note = "After the program has freed much, or on a timer. It needs no restart."},
     {AIL_THREAD_CACHES, .setting = "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES=8388608",
      .reach = REACH_SOME,

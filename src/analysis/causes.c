@@ -158,17 +158,22 @@ static const struct causes *worst_of(const struct analysis *analysis, const stru
     return worst;
 }
 
-bool causes_at_worst(const struct analysis *analysis, struct cause_query query,
-                     struct causes *causes)
+struct causes *causes_by_ledger(const struct analysis *analysis)
 {
-    if (analysis->working_ledgers == 0)
-        return false;
     struct ceilings ceilings = ceilings_gather(analysis);
     g_autofree struct demand *demands = demand_by_ledger(analysis);
     struct causes *moments = g_new0(struct causes, analysis->working_ledgers);
     for (size_t i = 0; i < analysis->working_ledgers; i++)
         moments[i] = share_out(analysis, &ceilings, &analysis->ledgers.items[i], &demands[i]);
+    return moments;
+}
+
+bool causes_at_worst(const struct analysis *analysis, struct cause_query query,
+                     struct causes *causes)
+{
+    g_autofree struct causes *moments = causes_by_ledger(analysis);
+    if (!moments)
+        return false;
     *causes = *worst_of(analysis, moments, query);
-    g_free(moments);
     return cost_of(causes, query) > 0;
 }

@@ -30,6 +30,9 @@ struct causes {
     struct figure bytes[CAUSES];
 };
 
+// One for each working ledger, or NULL if there is none. The caller frees the array.
+struct causes *causes_by_ledger(const struct analysis *analysis);
+
 // Less than either of these counts as nothing.
 struct cause_query {
     enum cause cause;

@@ -1,5 +1,6 @@
 #include "analysis/ceilings.h"
 
+#include "analysis/demand.h"
 #include "analysis/thresholds.h"
 
 #include <sys/mman.h>
@@ -118,20 +119,6 @@ struct figure ceilings_untouched_huge_bytes(const struct analysis *analysis,
                                                    : NOT_OBSERVED;
 }
 
-static double large_block_bytes(const struct analysis *analysis, const struct ledger *ledger,
-                                double first, double threshold)
-{
-    const struct model_share *shares = ledger->survey->live_sites.items;
-    double bytes = 0;
-    for (size_t i = 0; i < ledger->survey->live_sites.count; i++) {
-        const struct site *site = analysis->sites.by_index[shares[i].site];
-        double size = site ? site_usage_block_bytes(&site->usage) : 0;
-        if (size >= first && size < threshold)
-            bytes += shares[i].bytes;
-    }
-    return bytes;
-}
-
 // Either kind may lie inside the other, so only the larger counts.
 struct figure ceilings_drift_bytes(const struct analysis *analysis, const struct ledger *ledger)
 {
@@ -142,7 +129,7 @@ struct figure ceilings_drift_bytes(const struct analysis *analysis, const struct
     double arenas = MAX(ledger->survey->arena_count, 1);
     double tops = figure_or_zero(ledger->arena_top_bytes) - arenas * first;
     double blocks = (double)analysis->model->drift.heap_peak_bytes -
-                    large_block_bytes(analysis, ledger, first, threshold);
+                    demand_bytes_in_sizes(analysis, ledger, first, threshold);
     if (tops >= blocks)
         return (struct figure){fmax(tops, 0), ledger->arena_top_bytes.error};
     return (struct figure){fmax(blocks, 0), ledger->rows[LEDGER_RETAINED].error};

@@ -69,6 +69,31 @@ static double next_round_bytes(const struct reading *readings, size_t count)
     return longest_ns > 0 && 2 * longest_ns >= readings[count - 1].time_ns - high_ns ? highest : 0;
 }
 
+double demand_bytes_in_sizes(const struct analysis *analysis, const struct ledger *ledger,
+                             double from_bytes, double below_bytes)
+{
+    const struct model_share *shares = ledger->survey->live_sites.items;
+    double bytes = 0;
+    for (size_t i = 0; i < ledger->survey->live_sites.count; i++) {
+        const struct site *site = analysis->sites.by_index[shares[i].site];
+        double size = site ? site_usage_block_bytes(&site->usage) : 0;
+        if (size >= from_bytes && size < below_bytes)
+            bytes += shares[i].bytes;
+    }
+    return bytes;
+}
+
+static void follow_small_blocks(const struct analysis *analysis, struct demand *demands)
+{
+    double first = model_tuning(analysis->model).first_threshold_bytes, most = 0;
+    for (size_t i = 0; i < analysis->working_ledgers; i++) {
+        const struct ledger *ledger = &analysis->ledgers.items[i];
+        double large = demand_bytes_in_sizes(analysis, ledger, first, INFINITY);
+        demands[i].small_bytes = fmax((double)ledger->survey->tick.live_bytes - large, 0);
+        demands[i].earlier_small_bytes = most = fmax(most, demands[i].small_bytes);
+    }
+}
+
 static void look_back(const struct analysis *analysis, const struct reading *readings, size_t count,
                       struct demand *demands)
 {
@@ -106,5 +131,6 @@ struct demand *demand_by_ledger(const struct analysis *analysis)
     g_autoptr(GArray) readings = take_readings(analysis);
     look_back(analysis, (void *)readings->data, readings->len, demands);
     look_ahead(analysis, (void *)readings->data, readings->len, demands);
+    follow_small_blocks(analysis, demands);
     return demands;
 }

@@ -48,7 +48,8 @@ bool check_preload_unset(const struct diagnosis *diagnosis, struct remark *remar
 bool check_environment_file(const struct diagnosis *diagnosis, struct remark *remark)
 {
     const struct start *start = diagnosis->start;
-    const char *file = start->unit_environment.preload_file;
+    const char *file =
+        unit_environment_file(&start->unit_environment, (char *[]){"LD_PRELOAD=", NULL});
     if (!file || start->is_preloaded || !start->shim_path)
         return false;
     g_autofree char *preload = recipe_preload(start);

@@ -35,7 +35,7 @@ static GPtrArray *variables_for(const struct start *start)
     return variables;
 }
 
-static void add_variable(struct recipe *recipe, const char *assignment)
+void recipe_add_variable(struct recipe *recipe, const char *assignment)
 {
     g_autofree char *word = unit_quote(assignment);
     g_ptr_array_add(recipe->lines, g_strconcat("Environment=", word, NULL));
@@ -50,12 +50,12 @@ static void add_own_directory(const struct unit *unit, struct recipe *recipe)
     g_free(recipe->directory);
     recipe->directory = g_build_filename(runtime, stem, NULL);
     g_autofree char *assignment = g_strconcat("MALLTRACE_DIR=", recipe->directory, NULL);
-    add_variable(recipe, assignment);
+    recipe_add_variable(recipe, assignment);
     g_ptr_array_add(recipe->lines, g_strconcat("RuntimeDirectory=", stem, NULL));
     g_ptr_array_add(recipe->lines, g_strdup("RuntimeDirectoryPreserve=yes"));
 }
 
-static void append_shell_word(GString *line, const char *word)
+void recipe_append_word(GString *line, const char *word)
 {
     bool is_plain = g_regex_match_simple("^[\\w./:=,+@%-]+\\z", word, G_REGEX_RAW, 0);
     g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
@@ -63,23 +63,27 @@ static void append_shell_word(GString *line, const char *word)
 }
 
 // Drop-ins apply in the order of their names, and this one has to come after override.conf.
-static void write_drop_in(const struct diagnosis *diagnosis, struct recipe *recipe)
+void recipe_begin_drop_in(const struct unit *unit, struct recipe *recipe)
 {
-    const struct unit *unit = diagnosis->start->unit;
     const char *systemctl = unit->of_user ? "systemctl --user" : "systemctl";
     g_autofree char *units =
         unit_expand(unit, unit->of_user ? "%E/systemd/user" : "%E/systemd/system");
     g_autoptr(GString) name = g_string_new(NULL);
-    append_shell_word(name, unit->name);
+    recipe_append_word(name, unit->name);
     recipe->kind = RECIPE_DROP_IN;
     recipe->file = g_strdup_printf("%s/%s.d/zz-malltrace.conf", units, unit->name);
     recipe->then =
         g_strdup_printf("%s daemon-reload && %s restart %s", systemctl, systemctl, name->str);
-
     g_ptr_array_add(recipe->lines, g_strdup("[Service]"));
+}
+
+static void write_drop_in(const struct diagnosis *diagnosis, struct recipe *recipe)
+{
+    const struct unit *unit = diagnosis->start->unit;
+    recipe_begin_drop_in(unit, recipe);
     g_autoptr(GPtrArray) variables = variables_for(diagnosis->start);
     for (guint i = 0; i < variables->len; i++)
-        add_variable(recipe, variables->pdata[i]);
+        recipe_add_variable(recipe, variables->pdata[i]);
     bool needs_directory = false;
     for (guint i = 0; i < diagnosis->remarks->len; i++) {
         const struct remark *remark = &g_array_index(diagnosis->remarks, struct remark, i);
@@ -121,7 +125,7 @@ static void append_program(GString *line, const char *name, char **environment)
 {
     g_autofree char *in_path = g_find_program_in_path(name);
     g_autofree char *path = in_path ? NULL : command_find(name, environment);
-    append_shell_word(line, path ? path : name);
+    recipe_append_word(line, path ? path : name);
 }
 
 // A running process's arguments are left out: they can hold passwords, and reports go into tickets.
@@ -133,17 +137,17 @@ static void write_command(const struct start *start, struct recipe *recipe)
     GString *line = g_string_new(NULL);
     g_auto(GStrv) before = start->typed ? arguments_shown(start->typed) : NULL;
     for (guint i = 0; before && i < wrapper_words && before[i]; i++)
-        append_shell_word(line, before[i]);
-    append_shell_word(line, "env");
+        recipe_append_word(line, before[i]);
+    recipe_append_word(line, "env");
     for (guint i = 0; i < variables->len; i++)
-        append_shell_word(line, variables->pdata[i]);
+        recipe_append_word(line, variables->pdata[i]);
     if (start->typed) {
         g_auto(GStrv) shown = arguments_shown(start->typed + wrapper_words);
         append_program(line, shown[0], start->command.environment);
         for (GStrv word = shown + 1; *word; word++)
-            append_shell_word(line, *word);
+            recipe_append_word(line, *word);
     } else {
-        append_shell_word(line, start->uses_safe_script ? "mysqld_safe" : start->name);
+        recipe_append_word(line, start->uses_safe_script ? "mysqld_safe" : start->name);
         g_string_append(line, " ...");
     }
     recipe->kind = RECIPE_COMMAND;

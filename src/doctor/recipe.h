@@ -8,6 +8,7 @@ enum recipe_kind {
     RECIPE_COMMAND,
     RECIPE_DROP_IN,
     RECIPE_OPTION_FILE,
+    RECIPE_ENVIRONMENT_FILE,
 };
 
 struct recipe {
@@ -15,13 +16,18 @@ struct recipe {
     char *file;       // that the lines go in, or NULL
     GPtrArray *lines; // for a command, the one line to run
     char *then;       // the command that applies them, or NULL
-    char *directory;  // where the trace will be
+    char *directory;  // where the trace will be; NULL if that does not change
     bool cures_all;   // no problem is left for the operator
 };
 
 struct diagnosis;
 void recipe_write(const struct diagnosis *diagnosis, struct recipe *recipe);
 void recipe_clear(struct recipe *recipe);
+
+// The parts that other recipes are made of. A word is quoted for a shell if it needs to be.
+void recipe_begin_drop_in(const struct unit *unit, struct recipe *recipe);
+void recipe_add_variable(struct recipe *recipe, const char *assignment);
+void recipe_append_word(GString *line, const char *word);
 
 // The value for LD_PRELOAD: the shim, then whatever else is preloaded now.
 char *recipe_preload(const struct start *start);

@@ -1,6 +1,7 @@
 #include "findings/advice.h"
 
 #include "analysis/ceilings.h"
+#include "analysis/reach.h"
 
 const char *releaser_name(const struct analysis *analysis)
 {
@@ -34,6 +35,7 @@ static struct cure_facts gather_facts(const struct analysis *analysis, const str
         .peak_rss_bytes = analysis->timeline.peak_rss_bytes,
         .is_mostly_at_tops = ledger && ledger->arena_top_bytes.value >= bytes.value / 2,
         .is_mostly_tiny = ceilings_tiny_block_bytes(analysis) >= bytes.value / 2,
+        .arenas_hold_large_blocks = reach_large_blocks_fill_arenas(analysis),
         .heap_gets_huge_pages = ledger && ledger->survey->blank_pages[WIRE_OWNER_ALLOCATOR] > 0,
         .system_gives_huge_pages = model->process.huge_pages == WIRE_THP_ALWAYS,
         .is_storm = kernel_is_storm(&analysis->kernel),
@@ -42,45 +44,38 @@ static struct cure_facts gather_facts(const struct analysis *analysis, const str
     };
 }
 
-static struct figure price(enum cure_reach reach, const struct ledger *ledger, struct figure bytes)
+// The report prices each cure from this, over all the findings that advise it.
+static void put_at_stake(struct finding *finding, unsigned first, struct figure bytes)
 {
-    if (!ledger || reach == REACH_NOTHING)
-        return NOT_OBSERVED;
-    struct figure tops = ledger->arena_top_bytes;
-    if (reach == REACH_BELOW_TOPS)
-        return figure_difference(ledger->rows[LEDGER_RETAINED],
-                                 figure_is_bound(tops) ? figure_scaled(tops, 0.5) : tops);
-    return reach == REACH_SOME   ? figure_bound(bytes.value)
-           : reach == REACH_TOPS ? figure_at_most(bytes, tops)
-                                 : bytes;
-}
-
-static void add(struct finding *finding, struct cure cure, struct figure bytes)
-{
-    cure.bytes = price(cure.row->reach, finding->ledger, bytes);
-    if (cure.row->reach != REACH_BELOW_TOPS ||
-        finding_is_worth_memory(cure.bytes.value, (double)finding->ledger->rss_bytes))
-        g_array_append_val(finding->cures, cure);
-    else
-        cure_clear(&cure);
+    for (unsigned i = first; finding->ledger && i < finding->cures->len; i++) {
+        struct cure *cure = &g_array_index(finding->cures, struct cure, i);
+        enum cure_reach reach = cure->row->reach;
+        cure->bytes = reach == REACH_NOTHING ? NOT_OBSERVED
+                      : reach == REACH_SOME  ? figure_bound(bytes.value)
+                      : reach == REACH_TOPS
+                          ? figure_at_most(bytes, finding->ledger->arena_top_bytes)
+                          : bytes;
+    }
 }
 
 void advise(struct finding *finding, const struct analysis *analysis, enum ailment ailment,
             struct figure bytes)
 {
     struct cure_facts facts = gather_facts(analysis, finding->ledger, bytes);
-    g_autoptr(GArray) cures = cures_for(model_allocator(analysis->model), ailment, &facts);
-    for (unsigned i = 0; i < cures->len; i++)
-        add(finding, g_array_index(cures, struct cure, i), bytes);
+    unsigned first = finding->cures->len;
+    cures_add_for(finding->cures, model_allocator(analysis->model), ailment, &facts);
+    put_at_stake(finding, first, bytes);
 }
 
 void advise_row(struct finding *finding, const struct analysis *analysis,
                 const struct cure_row *row, struct figure bytes)
 {
     struct cure_facts facts = gather_facts(analysis, finding->ledger, bytes);
+    unsigned first = finding->cures->len;
     struct cure cure;
     if (cure_from_row(row, &facts, &cure))
-        add(finding, cure, bytes);
+        g_array_append_val(finding->cures, cure);
+    put_at_stake(finding, first, bytes);
 }
 
 void advise_keeping_pages(struct finding *finding, const struct analysis *analysis)

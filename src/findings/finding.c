@@ -12,10 +12,10 @@ void finding_init(struct finding *finding, const char *id)
         .id = id,
         .evidence = g_ptr_array_new_with_free_func(g_free),
         .measures = g_array_new(false, false, sizeof(struct measure)),
-        .cures = g_array_new(false, false, sizeof(struct cure)),
+        .cures = cures_new(),
+        .cause = CAUSES,
         .ns_at_stake = NOT_OBSERVED,
     };
-    g_array_set_clear_func(finding->cures, (GDestroyNotify)cure_clear);
 }
 
 void finding_clear(struct finding *finding)
@@ -74,7 +74,7 @@ void finding_cure(struct finding *finding, enum cure_kind kind, const char *sett
     va_list arguments;
     va_start(arguments, note_format);
     struct cure cure = {kind, g_strdup(setting), bytes, g_strdup_vprintf(note_format, arguments),
-                        NULL};
+                        .row = NULL};
     va_end(arguments);
     g_array_append_val(finding->cures, cure);
 }
@@ -87,6 +87,7 @@ bool finding_has_cause(struct finding *finding, const struct analysis *analysis,
     if (!causes_at_worst(analysis, (struct cause_query){cause, FINDING_MIN_BYTES, least_share},
                          causes))
         return false;
+    finding->cause = cause;
     finding->ledger = causes->ledger;
     return finding_costs_memory(finding, causes->bytes[cause], (double)causes->ledger->rss_bytes);
 }

@@ -30,7 +30,8 @@ struct finding {
     GArray *cures;       // of struct cure, best first
 
     const struct ledger *ledger;  // the moment that it is about; NULL for a finding on CPU time
-    struct figure bytes_at_stake; // what the cure would save
+    enum cause cause;             // behind its stake, or CAUSES
+    struct figure bytes_at_stake; // what its cause costs
     struct figure ns_at_stake;    // likewise, of CPU time; not observed unless a rule sets it
     double share;                 // of RSS or of CPU time: findings rank by it
 };

@@ -60,6 +60,7 @@ struct model_lifetimes {
 struct model_arena {
     struct figure threads; // that ever allocated from it; of an untraced process, that do now
     struct estimate peak_live_bytes;
+    double small_peak_bytes; // of its blocks under 128 KiB; 0 if that was not recorded
     // Only of an untraced process.
     bool is_main;
     unsigned heaps;

@@ -138,14 +138,15 @@ static bool is_about_freed_memory(const struct report *report, const struct find
            !report_finding(report, "huge-pages") && !g_str_has_suffix(finding->id, "-growth");
 }
 
-static void name_the_cure(GPtrArray *answer, const struct finding *first)
+static void name_the_cure(GPtrArray *answer, const struct report *report)
 {
-    const struct cure *cure =
-        first->cures->len ? &g_array_index(first->cures, struct cure, 0) : NULL;
-    if (cure && cure->kind == CURE_ENVIRONMENT && cure->bytes.value > 0)
-        sentences_add(answer, "%s would save %s %s.", cure->setting,
-                      figure_is_bound(cure->bytes) ? "up to" : "about", BYTES(cure->bytes.value));
-    else if (cure && cure->kind == CURE_ENVIRONMENT)
+    const struct cure *cure = report->prescription.applied;
+    if (!cure || cure != report->prescription.cures->pdata[0])
+        return;
+    g_autofree char *saving = prescription_saving_in_words(report->analysis, cure);
+    if (saving)
+        sentences_add(answer, "%s would save %s.", cure->setting, saving);
+    else
         sentences_add(answer, "The cure is %s.", cure->setting);
 }
 
@@ -163,7 +164,7 @@ static void answer_with_problem(GPtrArray *answer, const struct report *report, 
     } else {
         sentences_add(answer, "%s. %s", rss, first->summary);
     }
-    name_the_cure(answer, first);
+    name_the_cure(answer, report);
     if (report->doubts->len)
         sentences_add(answer, "There may be more to it: %s.",
                       g_array_index(report->doubts, struct doubt, 0).reason);

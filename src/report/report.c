@@ -49,6 +49,8 @@ struct report *report_new(const struct model *model, const char *from, const cha
     else
         plan_next_start(report);
     judge_health(report);
+    prescription_write(&report->prescription, report->analysis, report->findings.items,
+                       report->findings.count, report->health == HEALTH_HEALTHY);
     report->headline = context_headline(report->analysis);
     report->verdict = answer_make(report);
     report->caveats = context_caveats(report->analysis);
@@ -64,6 +66,7 @@ void report_free(struct report *report)
         finding_clear(&report->findings.items[i]);
     g_free(report->findings.items);
     g_array_unref(report->doubts);
+    prescription_clear(&report->prescription);
     g_free(report->headline);
     g_ptr_array_unref(report->verdict);
     g_ptr_array_unref(report->caveats);

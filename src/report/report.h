@@ -2,7 +2,7 @@
 // format starts from this. Text may quote the trace, so outputs escape it.
 #pragma once
 
-#include "findings/finding.h"
+#include "report/prescription.h"
 
 // Something that was looked at and is in order.
 struct check {
@@ -29,6 +29,7 @@ struct report {
     GArray *doubts;                       // of struct doubt
     enum health health; // a problem if there is a warning, else inconclusive if there is a doubt
     const struct ledger *ledger; // what the verdict is about: a warning's, now or the peak
+    struct prescription prescription;
 
     char *headline;     // "mariadbd (pid 7), running 25 s, 44 threads, allocator glibc 2.36..."
     GPtrArray *verdict; // of char *: the answer, in a few sentences; the first can stand alone

@@ -145,7 +145,7 @@ def test_the_text_leads_with_the_answer(stranded):
     text = process.stdout
     titles = [
         "not a leak",
-        "MALLOC_ARENA_MAX=1 would save",
+        "background_thread:true would save",
         "WHERE THE RSS IS",
         "WHY",
         "WHAT TO DO",
@@ -161,7 +161,7 @@ def test_the_text_leads_with_the_answer(stranded):
     assert "read_block (through my_malloc)" in text
     assert "is harmless" in text
     assert "mark: still" in text
-    assert max(map(len, text.splitlines())) <= 100
+    assert max(len(line) for line in text.splitlines() if "LD_PRELOAD=/" not in line) <= 100
     assert "report --sites" in process.stderr
 
 

@@ -5,6 +5,10 @@
 
 #include <glob.h>
 
+struct file_variable {
+    char *name, *file;
+};
+
 static bool is_name(const char *name)
 {
     return g_regex_match_simple("^[A-Za-z_][A-Za-z0-9_]*$", name, G_REGEX_RAW, 0);
@@ -49,9 +53,9 @@ static void read_assignment(struct unit *unit, const char *path, size_t number, 
     if (!assign(environment, g_strstrip(parts[0]), value)) {
         unit_ignore(unit, "an environment file takes NAME=value alone, with no export", line,
                     place);
-    } else if (g_str_equal(parts[0], "LD_PRELOAD")) {
-        g_free(environment->preload_file);
-        environment->preload_file = g_strdup(path);
+    } else {
+        struct file_variable variable = {g_strdup(parts[0]), g_strdup(path)};
+        g_array_append_val(environment->from_files, variable);
     }
 }
 
@@ -98,6 +102,24 @@ static void unset(struct unit *unit, const struct unit_setting *setting,
     }
 }
 
+static void clear_file_variable(void *element)
+{
+    struct file_variable *variable = element;
+    g_free(variable->name);
+    g_free(variable->file);
+}
+
+const char *unit_environment_file(const struct unit_environment *environment, GStrv variables)
+{
+    for (guint i = environment->from_files ? environment->from_files->len : 0; i-- > 0;) {
+        const struct file_variable *variable =
+            &g_array_index(environment->from_files, struct file_variable, i);
+        if (g_environ_getenv(variables, variable->name))
+            return variable->file;
+    }
+    return NULL;
+}
+
 void unit_environment_read(struct unit *unit, struct unit_environment *environment)
 {
     static const struct {
@@ -107,7 +129,10 @@ void unit_environment_read(struct unit *unit, struct unit_environment *environme
                  {"EnvironmentFile", read_files},
                  {"UnsetEnvironment", unset}};
 
-    *environment = (struct unit_environment){.variables = g_new0(char *, 1)};
+    *environment = (struct unit_environment){
+        .variables = g_new0(char *, 1),
+        .from_files = g_array_new(FALSE, FALSE, sizeof(struct file_variable))};
+    g_array_set_clear_func(environment->from_files, clear_file_variable);
     assign(environment, "PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
     for (size_t step = 0; step < G_N_ELEMENTS(steps); step++) {
         g_autoptr(GPtrArray) settings = unit_list(unit, steps[step].key);
@@ -119,6 +144,6 @@ void unit_environment_read(struct unit *unit, struct unit_environment *environme
 void unit_environment_clear(struct unit_environment *environment)
 {
     g_strfreev(environment->variables);
-    g_free(environment->preload_file);
+    g_clear_pointer(&environment->from_files, g_array_unref);
     g_free(environment->unread);
 }

@@ -64,6 +64,7 @@ static struct model_arena arena_of(const struct wire_arena *from)
     return (struct model_arena){
         .threads = figure_exact((double)from->threads),
         .peak_live_bytes = estimate_of(from->peak_live_bytes),
+        .small_peak_bytes = fmin(fmax(from->small_peak_bytes.sum, 0), from->peak_live_bytes.sum),
         .least_free_bytes = NOT_OBSERVED,
     };
 }

@@ -1,15 +1,11 @@
 #include "output/json/diagnosis.h"
 
-static void put_recipe(json_object *parent, const struct recipe *recipe)
+void diagnosis_json_recipe(json_object *object, const struct recipe *recipe)
 {
     static const char *const kinds[] = {[RECIPE_COMMAND] = "command",
                                         [RECIPE_DROP_IN] = "drop-in",
-                                        [RECIPE_OPTION_FILE] = "option-file"};
-    if (recipe->kind == RECIPE_NONE) {
-        json_put_null(parent, "recipe");
-        return;
-    }
-    json_object *object = json_put_object(parent, "recipe");
+                                        [RECIPE_OPTION_FILE] = "option-file",
+                                        [RECIPE_ENVIRONMENT_FILE] = "environment-file"};
     json_put_text(object, "kind", kinds[recipe->kind]);
     json_put_text(object, "file", recipe->file);
     json_object *lines = json_put_array(object, "lines");
@@ -37,5 +33,8 @@ void diagnosis_json(json_object *parent, const struct diagnosis *diagnosis)
         json_put_text(object, "text", remark->text);
         json_put_text(object, "cure", remark->cure);
     }
-    put_recipe(parent, &diagnosis->recipe);
+    if (diagnosis->recipe.kind == RECIPE_NONE)
+        json_put_null(parent, "recipe");
+    else
+        diagnosis_json_recipe(json_put_object(parent, "recipe"), &diagnosis->recipe);
 }

@@ -6,3 +6,4 @@
 
 // Adds the diagnosis's fields to an object.
 void diagnosis_json(json_object *parent, const struct diagnosis *diagnosis);
+void diagnosis_json_recipe(json_object *object, const struct recipe *recipe);

@@ -2,6 +2,7 @@
 
 #include "output/json/kernel.h"
 #include "output/json/memory.h"
+#include "output/json/prescription.h"
 #include "output/json/sites.h"
 #include "output/json/untraced.h"
 
@@ -100,21 +101,6 @@ static char *join_advice(const struct finding *finding)
     return g_string_free(text, false);
 }
 
-static void put_cures(json_object *object, const struct finding *finding)
-{
-    static const char *const kinds[] = {
-        [CURE_ENVIRONMENT] = "environment", [CURE_ACTION] = "action", [CURE_AVOID] = "avoid"};
-    json_object *cures = json_put_array(object, "cures");
-    for (unsigned i = 0; i < finding->cures->len; i++) {
-        const struct cure *cure = &g_array_index(finding->cures, struct cure, i);
-        json_object *entry = json_put_object(cures, NULL);
-        json_put_text(entry, "kind", kinds[cure->kind]);
-        json_put_text(entry, "setting", cure->setting);
-        json_put_figure(entry, "bytes", cure->bytes);
-        json_put_text(entry, "note", cure->note);
-    }
-}
-
 void json_finding(json_object *array, const struct finding *finding)
 {
     g_autofree char *evidence = join_evidence(finding), *advice = join_advice(finding);
@@ -138,7 +124,9 @@ void json_finding(json_object *array, const struct finding *finding)
         else
             json_put_figure(measures, measure->name, measure->figure);
     }
-    put_cures(object, finding);
+    json_object *cures = json_put_array(object, "cures");
+    for (unsigned i = 0; i < finding->cures->len; i++)
+        json_cure(cures, &g_array_index(finding->cures, struct cure, i));
 }
 
 static void put_doubts(json_object *array, const GArray *doubts)
@@ -162,6 +150,7 @@ static void put_judgement(json_object *root, const struct report *report)
     json_object *findings = json_put_array(root, "findings");
     for (size_t i = 0; i < report->findings.count; i++)
         json_finding(findings, &report->findings.items[i]);
+    json_prescription(root, &report->prescription);
     json_object *checked = json_put_object(root, "checked");
     for (unsigned i = 0; i < report->checks->len; i++) {
         const struct check *check = &g_array_index(report->checks, struct check, i);

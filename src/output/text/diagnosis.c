@@ -48,10 +48,8 @@ static void print_remark(FILE *out, const struct remark *remark)
 }
 
 // The lines are never wrapped, so that they can be pasted.
-static void print_recipe(FILE *out, const struct recipe *recipe)
+void diagnosis_text_recipe(FILE *out, const struct recipe *recipe)
 {
-    terminal_heading(out, recipe->cures_all ? "TO TRACE THE NEXT START"
-                                            : "TO TRACE THE NEXT START, once that is mended");
     if (recipe->file)
         terminal_line(out, STYLE_PLAIN, "  Add to %s:", recipe->file);
     for (guint i = 0; i < recipe->lines->len; i++)
@@ -60,15 +58,19 @@ static void print_recipe(FILE *out, const struct recipe *recipe)
         terminal_line(out, STYLE_PLAIN, "  Then run:");
         terminal_line(out, STYLE_SETTING, "    %s", recipe->then);
     }
-    terminal_line(out, STYLE_PLAIN, "  The trace will be in %s.", recipe->directory);
 }
 
 void diagnosis_text_steps(FILE *out, const struct diagnosis *diagnosis)
 {
     for (guint i = 0; i < diagnosis->remarks->len; i++)
         print_remark(out, &g_array_index(diagnosis->remarks, struct remark, i));
-    if (diagnosis->recipe.kind != RECIPE_NONE)
-        print_recipe(out, &diagnosis->recipe);
+    const struct recipe *recipe = &diagnosis->recipe;
+    if (recipe->kind == RECIPE_NONE)
+        return;
+    terminal_heading(out, recipe->cures_all ? "TO TRACE THE NEXT START"
+                                            : "TO TRACE THE NEXT START, once that is mended");
+    diagnosis_text_recipe(out, recipe);
+    terminal_line(out, STYLE_PLAIN, "  The trace will be in %s.", recipe->directory);
 }
 
 void diagnosis_text(FILE *out, const struct diagnosis *diagnosis)

@@ -1,4 +1,4 @@
-// The report's WHY and WHAT TO DO. Neither prints anything for a healthy run.
+// The report's WHY, or its NOTES.
 #pragma once
 
 #include "report/report.h"
@@ -6,4 +6,3 @@
 #include <stdio.h>
 
 void text_findings(FILE *out, const struct report *report);
-void text_cures(FILE *out, const struct report *report);

@@ -5,6 +5,7 @@
 #include "output/text/histograms.h"
 #include "output/text/kernel.h"
 #include "output/text/ledger.h"
+#include "output/text/prescription.h"
 #include "output/text/sites.h"
 #include "output/text/terminal.h"
 #include "output/text/timeline.h"
@@ -49,8 +50,7 @@ void text_report(FILE *out, const struct report *report)
     print_verdict(out, report);
     text_ledger(out, report);
     text_findings(out, report);
-    if (report->health != HEALTH_HEALTHY)
-        text_cures(out, report);
+    text_prescription(out, report);
     text_callers(out, analysis);
     print_checks(out, report);
     print_caveats(out, report);

@@ -1,13 +1,28 @@
 // The answer, the findings behind it, and what was traced.
 
+// "saves ~380 MiB now, up to 20 MiB at the peak", or nothing.
+function savingsOf(cure) {
+  const amount = (pair) => {
+    const [value, error] = pair;
+    return value > 0 && value === error ? `up to ${bytes(value)}` : value < error ? "little" : figure(pair);
+  };
+  const isPresent = data.process.state === "running" && !data.window.narrowed;
+  const parts = [
+    ["saves_now_bytes", isPresent ? "now" : "at the end"],
+    ["saves_at_peak_bytes", "at the peak"],
+  ]
+    .filter(([field]) => present(cure[field]))
+    .map(([field, when]) => `${amount([cure[field], cure[`${field}_error`]])} ${when}`);
+  return parts.length > 0 ? `saves ${parts.join(", ")}` : "";
+}
+
 function firstCureTile() {
-  const first = data.health === "problem" ? data.findings[0] : null;
-  const cure = first?.cures.find(({ kind }) => kind !== "avoid");
-  if (!cure) return null;
-  const gain = present(cure.bytes) ? `: it addresses ${figure(figureOf(cure, "bytes"))}` : "";
+  const [cure] = data.cures;
+  if (data.health !== "problem" || !cure || cure.kind === "avoid") return null;
+  const gain = savingsOf(cure) && `: it ${savingsOf(cure)}`;
   return html(
     "a.tile.first-cure",
-    { href: "#findings" },
+    { href: "#cures" },
     note(`Try first${gain}`),
     html("code", cure.setting),
   );
@@ -43,16 +58,40 @@ function copyButton(text) {
 }
 
 function cureBox({ kind, setting, note: text, ...cure }) {
-  const gain = figureOf(cure, "bytes");
   return html(
     `div.cure.${kind}`,
     html(
       "div.controls",
       html("code", kind === "avoid" && "Avoid: ", setting),
-      gain && html("span.note", { title: withMargin(gain) }, figure(gain)),
+      html("span.note", savingsOf(cure)),
       kind === "environment" && copyButton(setting),
     ),
     note(text),
+  );
+}
+
+function recipeBox({ file, lines, then }) {
+  const text = lines.join("\n");
+  return html(
+    "div.cure",
+    html("div.controls", note(file ? `Add to ${file}:` : "Start it with:"), copyButton(text)),
+    lines.map((line) => html("div.code", line)),
+    then && [note("Then run:"), html("div.code", then)],
+  );
+}
+
+function curesSection() {
+  if (data.cures.length === 0) return null;
+  return card(
+    "What to do",
+    null,
+    html("div.flow", data.cures.map(cureBox)),
+    data.restart &&
+      html(
+        "div.finding.flow",
+        html("h3", `To restart with ${data.restart.setting}, and go on tracing`),
+        data.restart.recipes.map(recipeBox),
+      ),
   );
 }
 
@@ -62,7 +101,6 @@ function findingBox(finding, index) {
     valueOf(atStake) > 0 && figure(atStake),
     present(finding.ns_at_stake) && `${duration(finding.ns_at_stake)} of CPU time`,
   ].filter(Boolean);
-  const callsForAction = data.health !== "healthy" && !finding.over;
   const evidence = (text) =>
     text.startsWith(" ") ? html("p.listed.code", text.trim()) : html("p", text);
   return html(
@@ -73,11 +111,7 @@ function findingBox(finding, index) {
       stakes.length > 0 &&
         html("span.stake", { title: withMargin(atStake) }, `${stakes.join(", ")} at stake`),
     ),
-    html(
-      "div.split",
-      html("div.flow", html("p.summary", finding.summary), finding.evidence_lines.map(evidence)),
-      html("div.flow", callsForAction && finding.cures.map(cureBox)),
-    ),
+    html("div.flow", html("p.summary", finding.summary), finding.evidence_lines.map(evidence)),
   );
 }
 
@@ -85,7 +119,7 @@ function findingsSection() {
   const found = data.findings.length > 0;
   const checks = Object.entries(data.checked);
   return card(
-    !found ? "No findings" : data.health === "healthy" ? "Notes" : "Why, and what to do",
+    !found ? "No findings" : data.health === "healthy" ? "Notes" : "Why",
     null,
     data.findings.map(findingBox),
     checks.length > 0 &&

@@ -1,0 +1,85 @@
+"""Measured runs of an incident. Each is kept in a directory, and made only if it is not there."""
+
+import json
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from harness import build, traces
+from harness.backends import Backend
+from harness.command import require, say
+from harness.incidents import Incident
+from harness.process import measure, status_bytes
+
+IDLE_S = 12  # longer than any allocator's usual delay before it gives pages back
+TRIMS = {"glibc": "malloc_trim(0)", "tcmalloc": "MallocExtension_ReleaseFreeMemory()"}
+
+
+@dataclass(frozen=True)
+class Footprint:
+    peak_bytes: int
+    now_bytes: int
+
+    @staticmethod
+    def of(pid: int) -> "Footprint":
+        return Footprint(status_bytes(pid, "VmHWM"), status_bytes(pid, "VmRSS"))
+
+
+def call_in(pid: int, call: str) -> None:
+    """Has a running process make a call such as malloc_trim(0), as an operator would."""
+    flags = ["-readnever", "-nx", "-batch", "-p", str(pid), "-ex", f"call (void){call}"]
+    measure([require("gdb", "gdb"), *flags], timeout_s=120)
+
+
+@dataclass(frozen=True)
+class Runs:
+    incident: Incident
+    directory: Path
+
+    def _path(self, name: str, suffix: str) -> Path:
+        self.directory.mkdir(parents=True, exist_ok=True)
+        return self.directory / (re.sub(r"[^\w=.,-]+", "+", name) + suffix)
+
+    def _keep(self, name: str, footprint: Footprint) -> None:
+        self._path(name, ".json").write_text(json.dumps(asdict(footprint)))
+
+    def kept(self, name: str) -> Footprint | None:
+        path = self._path(name, ".json")
+        return Footprint(**json.loads(path.read_text())) if path.exists() else None
+
+    def _run(self, name: str, prefix: list[str], then: Callable[[int], None]) -> Footprint:
+        footprints = []
+
+        def look(pid: int) -> None:
+            time.sleep(IDLE_S if self.incident.goes_idle else 0)
+            footprints.append(Footprint.of(pid))
+            then(pid)
+
+        say(f"{self.directory.name}: {name}")
+        with self.incident.prepared() as run:
+            run(prefix, look)
+        self._keep(name, footprints[0])
+        return footprints[0]
+
+    def untraced(self, backend: Backend) -> Footprint:
+        return self.kept(str(backend)) or self._run(
+            str(backend), backend.untraced(), lambda _: None
+        )
+
+    def recorded(self, backend: Backend) -> tuple[Footprint, Path]:
+        """With its trace as it was at that moment. Then the process is trimmed, and kept as "call ..."."""
+        trace, program = self._path("recorded", ".mtrace"), self.incident.program
+        if footprint := self.kept("recorded"):
+            return footprint, trace
+        with tempfile.TemporaryDirectory(prefix="traces.", dir="/dev/shm") as name:
+
+            def copy_and_trim(pid: int) -> None:
+                measure([build.tool(), "pack", "-o", trace, traces.newest(Path(name), program)])
+                if backend.name in TRIMS:
+                    call_in(pid, TRIMS[backend.name])
+                    self._keep(f"call {TRIMS[backend.name]}", Footprint.of(pid))
+
+            return self._run("recorded", backend.preloaded(Path(name)), copy_and_trim), trace
