@@ -57,6 +57,7 @@ DEFINE_ORDER(mark_order, struct wire_mark, time_ns, seal)
 DEFINE_ORDER(release_order, struct wire_release_point, time_ns, number)
 DEFINE_ORDER(event_order, struct wire_event, time_ns, number)
 DEFINE_ORDER(sample_order, struct wire_sample, address, time_ns)
+DEFINE_ORDER(life_order, struct wire_life, born_ns, seal)
 DEFINE_ORDER(range_order, struct wire_range, start, end)
 
 static int leaf_order(const void *left, const void *right)
@@ -241,6 +242,44 @@ static void check_stacks(struct trace *trace)
         check_site(trace, site);
 }
 
+static uint8_t checked_allocation(uint8_t call)
+{
+    bool is_one =
+        call == WIRE_STREAM_CALLOC || call == WIRE_STREAM_ALIGNED || call == WIRE_STREAM_REALLOC_TO;
+    return is_one ? call : WIRE_STREAM_MALLOC;
+}
+
+// What a life began with decides what may end it.
+static void check_calls(struct wire_life *life)
+{
+    if (life->born_by == WIRE_STREAM_THREAD_START) {
+        life->ended_by = life->ended_by ? WIRE_STREAM_THREAD_EXIT : 0;
+    } else if (life->born_by == WIRE_STREAM_TRIM) {
+        life->ended_by = WIRE_STREAM_TRIM;
+    } else {
+        life->born_by = checked_allocation(life->born_by);
+        if (life->ended_by != WIRE_STREAM_REALLOC_FROM)
+            life->ended_by = WIRE_STREAM_FREE;
+    }
+}
+
+static void check_history(struct trace *trace)
+{
+    KEEP_SEALED(trace->history);
+    cap(&trace->header.history_horizon_ns);
+    for (EACH(life, trace->history)) {
+        check_calls(life);
+        cap(&life->ended_ns);
+        cap(&life->requested_bytes);
+        life->born_ns = MIN(life->born_ns, life->ended_ns);
+        life->weight = wire_life_is_block(life) ? checked_weight(life->weight) : 1;
+        life->slot %= WIRE_MAX_SLOTS;
+        life->ending_slot %= WIRE_MAX_SLOTS;
+        life->alignment_log2 %= 64;
+    }
+    SORT(trace->history, life_order);
+}
+
 static void check_samples(struct trace *trace)
 {
     KEEP_SEALED(trace->samples);
@@ -250,6 +289,9 @@ static void check_samples(struct trace *trace)
         sample->weight = checked_weight(sample->weight);
         sample->site = checked_site(trace, sample->site);
         sample->arena = checked_arena(trace, sample->arena);
+        sample->slot %= WIRE_MAX_SLOTS;
+        sample->call = checked_allocation(sample->call);
+        sample->alignment_log2 %= 64;
     }
     SORT(trace->samples, sample_order);
     for (EACH(arena, trace->arenas)) {
@@ -298,6 +340,7 @@ void trace_check(struct trace *trace)
     check_threads(trace);
     check_stacks(trace);
     check_samples(trace);
+    check_history(trace);
     check_ranges(trace);
     check_census(trace);
 }

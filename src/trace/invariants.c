@@ -60,6 +60,14 @@ static G_GNUC_UNUSED bool has_sound_events(const struct trace *trace,
                     (it->block.site < trace->sites.count && isfinite(it->block.weight))));
 }
 
+static G_GNUC_UNUSED bool is_sound_life(const struct wire_life *life)
+{
+    return life->born_ns <= life->ended_ns && isfinite(life->weight) && life->weight >= 1 &&
+           life->slot < WIRE_MAX_SLOTS && life->ending_slot < WIRE_MAX_SLOTS &&
+           life->alignment_log2 < 64 && life->born_by <= WIRE_STREAM_THREAD_START &&
+           life->ended_by <= WIRE_STREAM_THREAD_EXIT;
+}
+
 void trace_assert_invariants(G_GNUC_UNUSED const struct trace *trace)
 {
     assert(IS_TERMINATED(trace->header.process.name));
@@ -92,6 +100,8 @@ void trace_assert_invariants(G_GNUC_UNUSED const struct trace *trace)
     assert(ALL(trace->arenas, is_sound(&it->live_bytes) && is_sound(&it->peak_live_bytes)));
     assert(ALL(trace->samples, it->site < trace->sites.count && is_arena(trace, it->arena)));
     assert(ALL(trace->samples, isfinite(it->weight) && it->weight >= 1));
+    assert(ALL(trace->samples, it->slot < WIRE_MAX_SLOTS && it->alignment_log2 < 64));
+    assert(IS_SORTED(trace->history, born_ns) && ALL(trace->history, is_sound_life(it)));
 
     assert(ALL(trace->ranges, it->start < it->end && (i == 0 || it[-1].end <= it->start)));
     assert(ALL(trace->ranges, it->owner < WIRE_OWNERS && is_arena(trace, it->arena)));

@@ -32,6 +32,8 @@ struct trace_thread {
     X(SURVEYS, surveys, struct wire_survey)                            \
     X(MARKS, marks, struct wire_mark)                                  \
     X(RELEASES, releases, struct wire_release_point)                   \
+    /* In order of birth. */                                           \
+    X(HISTORY, history, struct wire_life)                              \
     /* Indexed as in the file. There is always a site 0. */            \
     X(ARENAS, arenas, struct wire_arena)                               \
     X(MODULES, modules, struct wire_module)                            \

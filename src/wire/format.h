@@ -10,6 +10,7 @@
 
 #include "wire/allocators.h"
 #include "wire/census.h"
+#include "wire/history.h"
 #include "wire/kernel.h"
 #include "wire/samples.h"
 #include "wire/slot.h"
@@ -38,7 +39,8 @@ enum { WIRE_MAX_PAGE_BYTES = 64 * 1024 };
     X(RANGES, ranges, struct wire_range, WIRE_MAX_RANGES)                \
     X(CENSUS, census, struct wire_census_leaf, 768)                      \
     X(SLOTS, slots, struct wire_slot, WIRE_MAX_SLOTS)                    \
-    X(STREAMS, streams, struct wire_stream, WIRE_MAX_SLOTS)
+    X(STREAMS, streams, struct wire_stream, WIRE_MAX_SLOTS)              \
+    X(HISTORY, history, struct wire_life, 14336)
 
 enum wire_section_id {
 #define X(id, name, type, capacity) WIRE_##id,
@@ -117,8 +119,9 @@ struct wire_threshold_drift {
 };
 
 enum wire_feature {
-    WIRE_FEATURE_FULL = 1 << 0,   // the streams are in use
-    WIRE_FEATURE_PACKED = 1 << 1, // written by the tool: no holes, and no process behind it
+    WIRE_FEATURE_FULL = 1 << 0,    // the streams are in use
+    WIRE_FEATURE_PACKED = 1 << 1,  // written by the tool: no holes, and no process behind it
+    WIRE_FEATURE_HISTORY = 1 << 2, // the shim kept one
 };
 
 struct wire_header {
@@ -141,8 +144,9 @@ struct wire_header {
     uint64_t ranges_version; // odd while the ranges are being changed
     uint64_t threads_seen;
     uint64_t marks_made;
-    uint64_t longest_pause_ns; // of the shim's tick work in one call, by the wall clock
-    uint64_t reserved2[10];
+    uint64_t longest_pause_ns;   // of the shim's tick work in one call, by the wall clock
+    uint64_t history_horizon_ns; // the latest end of a life that the history has let go, or 0
+    uint64_t reserved2[9];
 
     struct wire_section sections[WIRE_MAX_SECTIONS];
     struct wire_process process;

@@ -24,6 +24,10 @@ struct wire_sample {
     uint32_t tid;
     uint16_t site;
     uint16_t arena; // or WIRE_NO_ARENA
+    uint16_t slot;  // of the thread that allocated it
+    uint8_t call;   // enum wire_stream_type
+    uint8_t alignment_log2;
+    uint32_t reserved;
 };
 
 static inline uint64_t wire_sample_usable_bytes(const struct wire_sample *sample)

@@ -3,6 +3,7 @@
 #include "shim/backends/backend.h"
 #include "shim/backends/glibc_chunk.h"
 #include "shim/base/bookkeeping.h"
+#include "shim/base/clock.h"
 #include "shim/base/system.h"
 #include "shim/base/thread.h"
 #include "shim/base/tracing.h"
@@ -12,6 +13,7 @@
 #include "shim/measure/arenas.h"
 #include "shim/measure/ticks.h"
 #include "shim/pages/census.h"
+#include "shim/sample/history.h"
 #include "shim/sample/live_samples.h"
 #include "shim/sample/sampler.h"
 
@@ -79,7 +81,8 @@ bool account_allocation(void *block, struct request request)
         return false;
     unsigned arena = backend.traits.has_glibc_heap ? arenas_note_allocation(block) : WIRE_NO_ARENA;
     if (sampler.bytes_to_sample < 0)
-        sampler_take(address, request.bytes, usable_bytes, arena);
+        sampler_take(address, request.bytes, usable_bytes, arena, request.type,
+                     request_alignment_log2(request));
     pass_checkpoint();
     ticks_poll(OUTSIDE_ALLOCATOR);
     return true;
@@ -99,6 +102,10 @@ static void depart(struct departure *departure, void *block)
         arenas_note_mapped_chunk(address, departure->chunk_word, false);
     departure->was_sampled =
         live_samples_may_hold(address) && live_samples_take(address, &departure->sample);
+    if (departure->was_sampled) {
+        departure->time_ns = clock_ns();
+        departure->resident = history_look_at(&departure->sample, departure->time_ns);
+    }
     if (stream_is_on())
         departure->event = stream_prepare_free(address, departure->usable_bytes);
 }
@@ -117,8 +124,11 @@ static void confirm(struct departure *departure, enum wire_stream_type type)
         departure->event.type = type;
         stream_write(&departure->event);
     }
-    if (departure->was_sampled)
-        sampler_retire(&departure->sample);
+    if (departure->was_sampled) {
+        sampler_retire(&departure->sample, departure->time_ns);
+        if (departure->resident != HISTORY_NOT_WANTED)
+            history_add_block(&departure->sample, departure->resident, type, departure->time_ns);
+    }
     if (chunk_bytes(departure->chunk_word) >= GLIBC_FIRST_MMAP_THRESHOLD)
         arenas_note_large_free(departure->chunk_word, type == WIRE_STREAM_FREE);
     if (!checkpoint_freed(usable_bytes))
@@ -148,7 +158,7 @@ void account_cancel(const struct departure *departure)
     if (departure->chunk_word & CHUNK_IS_MAPPED)
         arenas_note_mapped_chunk(departure->address, departure->chunk_word, true);
     if (departure->was_sampled && !live_samples_add(&departure->sample))
-        sampler_retire(&departure->sample);
+        sampler_retire(&departure->sample, departure->time_ns);
 }
 
 bool account_free(void *block)

@@ -28,6 +28,8 @@ struct departure {
     uint64_t usable_bytes;
     size_t chunk_word;
     bool was_sampled;
+    int resident;     // of a sample, as history_look_at gives it
+    uint64_t time_ns; // of a sample, read before any work that would lengthen its life
     struct wire_sample sample;
     struct wire_stream_event event;
 };

@@ -10,3 +10,8 @@ struct request {
     enum wire_stream_type type;
     size_t alignment;
 };
+
+static inline unsigned request_alignment_log2(struct request request)
+{
+    return request.alignment > 1 ? 64 - __builtin_clzll(request.alignment - 1) : 0;
+}

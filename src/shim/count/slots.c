@@ -9,6 +9,7 @@
 #include "shim/count/checkpoint.h"
 #include "shim/count/stream.h"
 #include "shim/measure/arenas.h"
+#include "shim/sample/history.h"
 #include "shim/sample/sampler.h"
 
 #include <pthread.h>
@@ -101,6 +102,7 @@ static void hand_slot_on(void *key_value)
     thread_read_name();
     thread_log(&(struct wire_event){.type = WIRE_EVENT_THREAD_EXIT, .time_ns = clock_ns()});
     stream_note(WIRE_STREAM_THREAD_EXIT, self.tid);
+    history_end_thread(clock_ns());
 
     share_slot();
     checkpoint_start_thread();
@@ -149,6 +151,7 @@ void slots_attach_thread(void)
     } else {
         own_slot(&trace.slots[index]);
         stream_note(WIRE_STREAM_THREAD_START, self.tid);
+        history_start_thread(now_ns);
     }
     thread_log(&(struct wire_event){.type = WIRE_EVENT_THREAD_START, .time_ns = now_ns});
     self.state = counting_state();

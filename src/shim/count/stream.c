@@ -85,7 +85,7 @@ void stream_allocation(uintptr_t address, struct request request, uint64_t usabl
         .bytes = request.bytes,
         .rounding_bytes = saturated(wire_less(usable_bytes, request.bytes)),
         .type = request.type,
-        .alignment_log2 = request.alignment > 1 ? 64 - __builtin_clzll(request.alignment - 1) : 0,
+        .alignment_log2 = request_alignment_log2(request),
     });
 }
 

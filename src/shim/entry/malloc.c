@@ -2,6 +2,7 @@
 // of the backend between thread_enter and thread_leave.
 #include "shim/backends/backend.h"
 #include "shim/base/bookkeeping.h"
+#include "shim/base/clock.h"
 #include "shim/base/tracing.h"
 #include "shim/count/account.h"
 #include "shim/count/stream.h"
@@ -9,6 +10,7 @@
 #include "shim/entry/full_path.h"
 #include "shim/entry/late_frees.h"
 #include "shim/process/startup.h"
+#include "shim/sample/history.h"
 #include "shim/sample/side_stack.h"
 
 #include <malloc.h>
@@ -109,8 +111,10 @@ EXPORT size_t malloc_usable_size(void *block)
 static void note_trim(size_t pad_bytes)
 {
     BOOKKEEPING;
-    if (is_tracing())
-        stream_note(WIRE_STREAM_TRIM, pad_bytes);
+    if (!is_tracing())
+        return;
+    stream_note(WIRE_STREAM_TRIM, pad_bytes);
+    history_add_trim(pad_bytes, clock_ns());
 }
 
 EXPORT int malloc_trim(size_t pad_bytes)

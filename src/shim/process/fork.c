@@ -17,6 +17,7 @@
 #include "shim/pages/ranges.h"
 #include "shim/process/header.h"
 #include "shim/process/stand_in.h"
+#include "shim/sample/history.h"
 #include "shim/sample/live_samples.h"
 #include "shim/sample/sample_budget.h"
 #include "shim/sample/sampler.h"
@@ -181,6 +182,7 @@ static void restore_tables(const struct snapshot *snapshot)
     sites_reindex();
     unwind_forget();
     live_samples_reset();
+    history_reset();
 
     const struct wire_sample *samples = snapshot->sections[WIRE_SAMPLES].records;
     for (uint32_t i = 0; i < snapshot->sections[WIRE_SAMPLES].count; i++)

@@ -13,7 +13,7 @@ void header_publish(bool forked)
     struct wire_header *header = trace.header;
     identity_describe(&header->process, forked);
     header->backend = backend.description;
-    header->features = settings.full ? WIRE_FEATURE_FULL : 0;
+    header->features = WIRE_FEATURE_HISTORY | (settings.full ? WIRE_FEATURE_FULL : 0);
     trace.slots[WIRE_SHARED_SLOT].arena = WIRE_NO_ARENA;
 
     uint64_t magic;

@@ -6,7 +6,7 @@
 #include "shim/sample/live_samples.h"
 
 // What a sample and its free cost. A measured time would mostly show preemption and page faults.
-enum { SAMPLE_NS = 500, FRAME_NS = 10 };
+enum { SAMPLE_NS = 500, FRAME_NS = 10, RESIDENCY_NS = 400, PAGE_NS = 2 };
 
 // Samples may take 1 part in 200 of the CPU time, and the interval grows 64-fold at most for that.
 enum { CPU_PARTS = 200, MAX_CPU_DOUBLINGS = 6 };
@@ -51,6 +51,11 @@ void sample_budget_charge(unsigned frames)
 {
     add_shared(&charged_ns, SAMPLE_NS + FRAME_NS * frames);
     sample_budget_update();
+}
+
+void sample_budget_charge_pages(uint64_t pages)
+{
+    add_shared(&charged_ns, RESIDENCY_NS + PAGE_NS * pages);
 }
 
 void sample_budget_review(uint64_t cpu_ns)

@@ -3,6 +3,7 @@
 #include "shim/backends/glibc_chunk.h"
 #include "shim/base/clock.h"
 #include "shim/base/system.h"
+#include "shim/sample/history.h"
 #include "shim/sample/live_samples.h"
 #include "shim/sample/poisson.h"
 #include "shim/sample/sample_budget.h"
@@ -71,6 +72,7 @@ static void count_live(const struct wire_sample *sample, int sign)
     struct wire_estimate bytes = estimate_of(sample, (double)wire_sample_usable_bytes(sample));
     struct wire_site *site = &trace.sites[sample->site];
     add_live(&site->live_bytes, &site->peak_live_bytes, bytes, sign);
+    history_count_live(sample, sign);
     if (sample->arena != WIRE_NO_ARENA) {
         struct wire_arena *arena = &trace.arenas[sample->arena];
         add_live(&arena->live_bytes, &arena->peak_live_bytes, bytes, sign);
@@ -107,12 +109,12 @@ static void log_sample(enum wire_event_type type, const struct wire_sample *samp
 }
 
 void sampler_take(uintptr_t address, uint64_t requested_bytes, uint64_t usable_bytes,
-                  unsigned arena)
+                  unsigned arena, enum wire_stream_type call, unsigned alignment_log2)
 {
     struct wire_sample sample;
     // A block that went back through the allocator's own API, such as sdallocx, left its sample.
     if (live_samples_may_hold(address) && live_samples_take(address, &sample))
-        sampler_retire(&sample);
+        sampler_retire(&sample, clock_ns());
     if (!sampler.interval || !section_extend(WIRE_SITES, 1))
         return;
 
@@ -127,6 +129,9 @@ void sampler_take(uintptr_t address, uint64_t requested_bytes, uint64_t usable_b
         .tid = self.tid,
         .site = site,
         .arena = arena,
+        .slot = self.slot - trace.slots,
+        .call = call,
+        .alignment_log2 = alignment_log2,
     };
     count_allocation(&sample);
     if (live_samples_add(&sample))
@@ -155,9 +160,8 @@ static void count_lifetime(const struct wire_sample *sample, uint64_t lifetime_n
              sample->weight);
 }
 
-void sampler_retire(const struct wire_sample *sample)
+void sampler_retire(const struct wire_sample *sample, uint64_t now_ns)
 {
-    uint64_t now_ns = clock_ns();
     count_live(sample, -1);
     count_lifetime(sample, now_ns - sample->time_ns);
     log_sample(WIRE_EVENT_FREE, sample, now_ns);
@@ -166,6 +170,7 @@ void sampler_retire(const struct wire_sample *sample)
 void sampler_inherit(struct wire_sample sample)
 {
     sample.time_ns = 0;
+    sample.slot = WIRE_SHARED_SLOT;
     if (sample.site >= section_count(WIRE_SITES))
         sample.site = WIRE_UNKNOWN_SITE;
     if (sample.arena >= section_count(WIRE_ARENAS))

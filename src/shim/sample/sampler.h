@@ -27,10 +27,10 @@ static inline void sampler_begin(void)
 
 // For the block that took bytes_to_sample below 0.
 void sampler_take(uintptr_t address, uint64_t requested_bytes, uint64_t usable_bytes,
-                  unsigned arena);
+                  unsigned arena, enum wire_stream_type call, unsigned alignment_log2);
 
 // For a sample that was taken out of the live ones, because its block is being freed.
-void sampler_retire(const struct wire_sample *sample);
+void sampler_retire(const struct wire_sample *sample, uint64_t now_ns);
 
 // In a fork child: makes one of the parent's samples its own.
 void sampler_inherit(struct wire_sample sample);
