@@ -35,6 +35,7 @@ static const GOptionEntry options[] = {
      "Never fail on this finding; repeat it", "ID"},
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &flags.from, "Start at this time or mark", "TIME"},
     {"to", 0, 0, G_OPTION_ARG_FILENAME, &flags.to, "End at this time or mark", "TIME"},
+    CLI_NO_ARGUMENTS,
     {0},
 };
 

@@ -28,6 +28,10 @@ seen is "not observed", with the reason.
 	Print one object. Sizes are bytes, times are nanoseconds from the start of
 	the trace, and what was not observed is null.
 
+*--no-arguments*
+	Leave the command line out of the JSON and the page; see SECRETS in
+	*malltrace*(1).
+
 *--html* _FILE_
 	Write one self-contained page, with charts and a flame graph.
 

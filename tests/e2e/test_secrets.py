@@ -158,6 +158,7 @@ def test_the_flag(sandbox):
 
     trace = sandbox.record("true", "private")
     assert arguments_of(trace) == ["true", "private"]
+    assert arguments_of("--no-arguments", trace) == []
     sandbox.malltrace("pack", "--no-arguments", "-o", "packed.mtrace", trace)
     assert b"private" not in unpacked(sandbox.cwd / "packed.mtrace")
     sandbox.malltrace("run", "--no-arguments", "--dir=out", "--", "true", "private")
