@@ -18,8 +18,8 @@ static const GOptionEntry OPTIONS[] = {
 static const struct cli_syntax SYNTAX = {
     .arguments = "[DIRECTORY...]",
     .summary =
-        "Removes the traces of processes that ended in good order, and never that of a running\n"
-        "one. Default: in MALLTRACE_DIR, or else in /dev/shm, $TMPDIR and /tmp.",
+        "Removes the traces of ended processes, but for the newest and the largest killed ones.\n"
+        "Default: in MALLTRACE_DIR, or else in /dev/shm, $TMPDIR and /tmp.",
     .examples = "  malltrace clean\n  malltrace clean --all --dry-run .",
     .options = OPTIONS,
     .most = -1,

@@ -49,11 +49,14 @@ Sizes are written as 4096, 512K or 1.5MiB. Every unit is a power of 1024.
 	With *0*, the trace does not record the program's arguments. By default it
 	has them with their secrets masked; see SECRETS in *malltrace*(1).
 
+*MALLTRACE_SHARE*
+	The percentage of the file system that all traces together may take. The
+	default is 25. Raise it where the file system serves nothing else.
+
 *MALLTRACE_KEEP*
-	The most space that the directory's finished traces may take, or *all*. The
-	default is 32M on a tmpfs, and no limit elsewhere. A process that exits
-	removes the oldest ones, those of short-lived processes first. The trace of
-	a process that is running, was killed or has been watched is never removed.
+	The most space that the directory's finished traces may take within that
+	share. The default is 32M on a tmpfs, and no further limit elsewhere. With
+	*all*, no trace is ever removed, and tracing stops at the share.
 
 *MALLTRACE_FULL*
 	Set to 1 by *malltrace run --full*, which collects every allocation and
@@ -72,6 +75,31 @@ _DIR_/_NAME_._PID_.mtrace
 	number after the pid if the name is taken. The file is sparse, so *du*(1)
 	shows what it takes and *ls*(1) does not. Copy it with *malltrace pack*.
 	Truncating the trace of a running process ends that process with SIGBUS.
+
+# SPACE
+
+On a tmpfs, the share is of what the host's own files leave, and is common to
+all users and directories. Space that is in use out of sight, as in a directory
+that cannot be listed, counts as traces; where that has used up the share, a
+directory still gets 1/128 of what is free. On a disk, each directory has that
+share of the free space.
+
+One trace takes at most half of the share. At three quarters of it, new fork
+children run untraced, and their parent's trace says so. At the whole, tables
+stop growing and new programs run untraced. Counts stay exact.
+
+Processes that start or exit now and then remove their own user's dead traces,
+down to half of the room that is left for new ones. These stay, picked in turn:
+
+- of killed processes, the 4 newest and the 4 largest, and 16 of each among
+  those that lived for 10 s or reached 32 MiB. The very newest and largest stay
+  even when the room has shrunk
+- of the finished, first those that were watched, then the long-lived or large,
+  then the newest
+
+Any signal counts as a kill, SIGTERM and SIGPIPE too. If *MALLTRACE_KEEP* is
+set, further killed ones count as finished. A running process's trace and a
+packed one are never removed, so keep evidence with *malltrace-pack*(1).
 
 # MARKS
 

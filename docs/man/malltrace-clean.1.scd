@@ -10,7 +10,9 @@ malltrace-clean - remove the traces of finished processes
 
 # DESCRIPTION
 
-Removes the traces of processes that exited or called exec. The default is
+Removes the traces of processes that exited or called exec. Of killed processes
+it keeps the newest and the largest, by the rule under SPACE in
+*libmalltrace*(7). The default directory is
 *MALLTRACE_DIR*, or, if that is not set, /dev/shm, *$TMPDIR* and /tmp. To clean
 the current directory, name it.
 
@@ -20,8 +22,8 @@ nor a file that does not open as a trace.
 # OPTIONS
 
 *-a*, *--all*
-	Also remove what is otherwise kept as evidence: the traces of killed
-	processes, those that *malltrace-run*(1) could not move to its *--dir*, and
+	Also remove what is otherwise kept as evidence: the traces of those
+	killed processes, those that *malltrace-run*(1) could not move to its *--dir*, and
 	the files that *malltrace-pack*(1) made.
 
 *-n*, *--dry-run*

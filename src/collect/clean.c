@@ -3,6 +3,7 @@
 #include "collect/directories.h"
 #include "collect/spool.h"
 #include "trace/chunks.h"
+#include "wire/retention.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -21,32 +22,39 @@ static char *spool_of(const char *path)
     return NULL;
 }
 
-// The count of kept traces that this one belongs to, or NULL if it may go.
-static size_t *reason_to_keep(const struct trace_file *file, bool all,
-                              struct clean_outcome *outcome)
+// A trace that was found, and the count of kept ones that it goes to if it stays.
+struct candidate {
+    const struct located_trace *found;
+    size_t *kept;
+};
+
+// The shim's policy leaves every packed file alone. Those that `run` delivered are clean's to
+// judge.
+static struct wire_stored_trace describe(const struct trace_file *file, struct candidate *candidate,
+                                         bool all, struct clean_outcome *outcome)
 {
     g_autofree char *spool = spool_of(file->path);
-    if (trace_file_is_held(file) || (spool && spool_is_in_use(spool)))
-        return &outcome->running;
-    if (all)
-        return NULL;
-    if (trace_next_chunk(file, TRACE_CHUNK_SYMBOLS, &(struct trace_chunk){0}))
-        return &outcome->packed;
-    // A finished trace in a spool is one that `run` could not deliver.
-    bool finished = file->state == TRACE_EXITED || file->state == TRACE_REPLACED;
-    return finished && !spool ? NULL : &outcome->killed;
+    struct wire_stored_trace trace = wire_describe_trace(&file->header, false, 0);
+    bool is_running = trace_file_is_held(file) || (spool && spool_is_in_use(spool));
+    bool is_by_pack = trace_next_chunk(file, TRACE_CHUNK_SYMBOLS, &(struct trace_chunk){0});
+    bool is_finished = file->state == TRACE_EXITED || file->state == TRACE_REPLACED;
+    candidate->kept = is_running   ? &outcome->running
+                      : is_by_pack ? &outcome->packed
+                                   : &outcome->killed;
+    trace.is_collected = false;
+    // A trace in a spool is one that `run` could not deliver.
+    if (is_running || (!all && (is_by_pack || spool)))
+        trace.standing = WIRE_PINNED;
+    else if (all || is_finished)
+        trace.standing = WIRE_FINISHED;
+    trace.stored_bytes = MAX(candidate->found->stored_bytes, 1);
+    return trace;
 }
 
-static void clean(const struct located_trace *trace, struct clean_options options,
-                  struct clean_outcome *outcome)
+static void remove_trace(const struct located_trace *trace, bool dry_run,
+                         struct clean_outcome *outcome)
 {
-    g_autoptr(TraceFile) file = trace_file_open(trace->path, TRACE_READ, NULL);
-    if (!file)
-        return;
-    size_t *kept = reason_to_keep(file, options.all, outcome);
-    if (kept) {
-        ++*kept;
-    } else if (options.dry_run || unlink(trace->path) == 0 || errno == ENOENT) {
+    if (dry_run || unlink(trace->path) == 0 || errno == ENOENT) {
         g_ptr_array_add(outcome->removed, g_strdup(trace->path));
         outcome->removed_bytes += trace->stored_bytes;
     } else {
@@ -54,6 +62,31 @@ static void clean(const struct located_trace *trace, struct clean_options option
         trace_fail_errno(&error, "cannot remove %s", trace->path);
         g_ptr_array_add(outcome->failures, error);
     }
+}
+
+// As the shim would with MALLTRACE_KEEP=0 and room for any number of traces.
+static void clean_directory(char *directory, struct clean_options options,
+                            struct clean_outcome *outcome)
+{
+    g_autoptr(GPtrArray) found = locate_all((char *[]){directory, NULL}, NULL);
+    g_autofree struct candidate *candidates = g_new(struct candidate, found->len);
+    g_autofree struct wire_stored_trace *traces = g_new(struct wire_stored_trace, found->len);
+    size_t count = 0;
+    for (size_t i = 0; i < found->len; i++) {
+        candidates[count].found = found->pdata[i];
+        g_autoptr(TraceFile) file =
+            trace_file_open(candidates[count].found->path, TRACE_READ, NULL);
+        if (!file)
+            continue;
+        traces[count] = describe(file, &candidates[count], options.all, outcome);
+        count++;
+    }
+    wire_choose_traces(traces, count, &(struct wire_retention){.weight = 1});
+    for (size_t i = 0; i < count; i++)
+        if (traces[i].stays)
+            ++*candidates[i].kept;
+        else
+            remove_trace(candidates[i].found, options.dry_run, outcome);
 }
 
 // Only rmdir is used, so whatever a spool still holds keeps it there.
@@ -80,11 +113,11 @@ struct clean_outcome clean_directories(char **directories, struct clean_options 
         .removed = g_ptr_array_new_with_free_func(g_free),
         .failures = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free),
     };
-    g_autoptr(GPtrArray) traces = locate_all(directories, NULL);
-    for (size_t i = 0; i < traces->len; i++)
-        clean(traces->pdata[i], options, &outcome);
-    for (char **directory = directories; *directory && !options.dry_run; directory++)
-        remove_empty_spools(*directory);
+    for (char **directory = directories; *directory; directory++) {
+        clean_directory(*directory, options, &outcome);
+        if (!options.dry_run)
+            remove_empty_spools(*directory);
+    }
     return outcome;
 }
 

@@ -110,6 +110,12 @@ static bool is_size(const char *text)
     return wire_parse_bytes(text, &bytes);
 }
 
+static bool is_percentage(const char *text)
+{
+    unsigned percent;
+    return wire_parse_percent(text, &percent);
+}
+
 static bool is_budget(const char *text)
 {
     return g_ascii_strcasecmp(text, "all") == 0 || is_size(text);
@@ -125,13 +131,13 @@ static const char *objection_to(const char *name, const char *value)
         {"MALLTRACE_ONLY", NULL},      {"MALLTRACE_FULL", NULL},
         {"MALLTRACE_WITHOUT", NULL},   {"MALLTRACE_DEBUG_DIRS", NULL},
         {"MALLTRACE_ARGUMENTS", NULL}, {"MALLTRACE_SAMPLE", is_size},
-        {"MALLTRACE_KEEP", is_budget},
+        {"MALLTRACE_KEEP", is_budget}, {"MALLTRACE_SHARE", is_percentage},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         if (g_str_equal(name, variables[i].name))
-            return !variables[i].accepts || !*value || variables[i].accepts(value)
-                       ? NULL
-                       : "is not a size such as 512K";
+            return !variables[i].accepts || !*value || variables[i].accepts(value) ? NULL
+                   : variables[i].accepts == is_percentage ? "is not a percentage from 1 to 100"
+                                                           : "is not a size such as 512K";
     return "is not one of malltrace's variables";
 }
 

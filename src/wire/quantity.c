@@ -51,3 +51,16 @@ bool wire_parse_bytes(const char *text, uint64_t *bytes)
     *bytes = (uint64_t)(number * (double)unit);
     return true;
 }
+
+bool wire_parse_percent(const char *text, unsigned *percent)
+{
+    unsigned value = 0;
+    for (text += strspn(text, BLANKS); is_digit(*text) && value <= 100; text++)
+        value = value * 10 + (unsigned)(*text - '0');
+    text += strspn(text, BLANKS);
+    text += *text == '%';
+    if (value < 1 || value > 100 || text[strspn(text, BLANKS)])
+        return false;
+    *percent = value;
+    return true;
+}

@@ -7,3 +7,6 @@
 
 // Takes "4096", "512K", "1m", "1.5MiB" or "1 MB". Every unit is a power of 1024.
 bool wire_parse_bytes(const char *text, uint64_t *bytes);
+
+// Takes "50" or "50%", from 1 to 100.
+bool wire_parse_percent(const char *text, unsigned *percent);

@@ -57,9 +57,13 @@ struct wire_ring {
     struct wire_event events[WIRE_RING_EVENTS];
 };
 
-static inline void wire_ring_write(struct wire_ring *ring, struct wire_event *event)
+static inline uint64_t wire_ring_take_number(struct wire_ring *ring)
 {
-    event->number = add_shared(&ring->head, 1) - 1;
+    return add_shared(&ring->head, 1) - 1;
+}
+
+static inline void wire_ring_write(struct wire_ring *ring, const struct wire_event *event)
+{
     wire_write_sealed(&ring->events[event->number % WIRE_RING_EVENTS], event, sizeof *event);
 }
 

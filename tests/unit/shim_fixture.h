@@ -4,6 +4,7 @@
 
 #include "shim/base/sections.h"
 #include "shim/base/settings.h"
+#include "shim/base/share.h"
 #include "shim/base/system.h"
 
 #include <setjmp.h>
@@ -14,6 +15,13 @@
 #include <unistd.h>
 
 struct settings settings;
+
+// This trace is on no file system.
+bool share_allows(uint64_t own_bytes, uint64_t bytes)
+{
+    (void)own_bytes, (void)bytes;
+    return true;
+}
 
 static inline int open_empty_trace(void **state)
 {

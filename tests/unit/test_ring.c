@@ -13,7 +13,8 @@ static struct wire_ring ring, copy;
 // Every field follows from the address, so a mix of two events shows.
 static void write_event(uint64_t value)
 {
-    wire_ring_write(&ring, &(struct wire_event){.address = value,
+    wire_ring_write(&ring, &(struct wire_event){.number = wire_ring_take_number(&ring),
+                                                .address = value,
                                                 .time_ns = ~value,
                                                 .block = {3 * value, 5 * value, 0, 0}});
 }

@@ -2,6 +2,7 @@
 #include "model/trace/fill.h"
 #include "words/units.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 
 // A page can overflow for a moment while realloc moves a block.
@@ -13,11 +14,13 @@ enum { LARGE_MAPPING_BYTES = 8 << 20 };
 // Less than this of skipped address space is the small files and the races of any survey.
 #define NOTABLE_SKIPPED_BYTES (UINT64_C(16) << 20)
 
+static const char AT_SHARE[] = "traces had their share of the file system; see MALLTRACE_SHARE";
+
 static void add_limit(struct model *model, enum wire_limit_id id, int error)
 {
     if (error)
         blind_spots_add(model->blind_spots, wire_limit_name(id), "%s (%s)", wire_limit_text(id),
-                        g_strerror(error));
+                        error == EDQUOT ? AT_SHARE : g_strerror(error));
     else
         blind_spots_add(model->blind_spots, wire_limit_name(id), "%s", wire_limit_text(id));
 }

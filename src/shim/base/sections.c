@@ -3,6 +3,7 @@
 #include "shim/base/clock.h"
 #include "shim/base/invariant.h"
 #include "shim/base/settings.h"
+#include "shim/base/share.h"
 #include "shim/base/system.h"
 
 #include <linux/futex.h>
@@ -15,6 +16,17 @@
 
 // How long a full file system is left alone before the next try.
 static const uint64_t RETRY_NS = 100 * MS_NS;
+
+// A trace starts with the shared slot and the first thread's, and with only the first events of
+// their rings. Their other pages would be a third of an idle child's trace.
+enum {
+    FIRST_SLOTS = 2,
+    FIRST_EVENTS = 32,
+    SLOT_HEAD_BYTES = offsetof(struct wire_slot, ring.events[FIRST_EVENTS]),
+};
+_Static_assert(offsetof(struct wire_slot, ring.events[WIRE_RING_EVENTS]) ==
+                   sizeof(struct wire_slot),
+               "the ring ends a slot");
 
 struct mapped_trace trace;
 
@@ -70,13 +82,16 @@ static long make_ready(enum wire_section_id id, uint32_t count)
     uint64_t wanted = page_ceiling((uint64_t)count * trace.header->sections[id].record_bytes);
     if (wanted <= ready)
         return 0;
+    if (!share_allows(sections_resident_bytes(), wanted - ready))
+        return -EDQUOT;
     long result = populate((char *)section_record(id, 0) + ready, wanted - ready);
-    if (result == 0)
+    if (result == 0) {
         raise_shared(&ready_bytes[id], wanted);
+    }
     return result;
 }
 
-bool section_prepare(enum wire_section_id id, uint64_t count)
+static bool prepare(enum wire_section_id id, uint64_t count)
 {
     struct wire_section *section = &trace.header->sections[id];
     if (count * section->record_bytes <= load_acquire(&ready_bytes[id]) &&
@@ -90,6 +105,19 @@ bool section_prepare(enum wire_section_id id, uint64_t count)
         store_relaxed(&retry_at_ns, clock_coarse_ns() + RETRY_NS);
         note_limit(WIRE_LIMIT_NO_SPACE, result);
     }
+    return false;
+}
+
+bool sections_prepare_event(uint64_t number)
+{
+    return number < FIRST_EVENTS || prepare(WIRE_SLOTS, FIRST_SLOTS);
+}
+
+bool section_prepare(enum wire_section_id id, uint64_t count)
+{
+    struct wire_section *section = &trace.header->sections[id];
+    if ((id == WIRE_SLOTS && count <= FIRST_SLOTS) || prepare(id, count))
+        return true;
     if (load_relaxed(&section->refused) < INT32_MAX)
         add_shared(&section->refused, 1);
     return false;
@@ -97,14 +125,19 @@ bool section_prepare(enum wire_section_id id, uint64_t count)
 
 long sections_open(char *mapping, const struct layout *layout)
 {
-    uint64_t slot_bytes = page_ceiling(2 * sizeof(struct wire_slot));
+    char *slots = mapping + layout->sections[WIRE_SLOTS].offset;
+    bool has_small_pages = sizeof(struct wire_slot) % page_bytes == 0;
+    uint64_t whole_bytes =
+        has_small_pages ? 0 : page_ceiling(FIRST_SLOTS * sizeof(struct wire_slot));
     long result = populate(mapping, page_ceiling(sizeof *trace.header));
-    if (result == 0)
-        result = populate(mapping + layout->sections[WIRE_SLOTS].offset, slot_bytes);
+    if (result == 0 && whole_bytes)
+        result = populate(slots, whole_bytes);
+    for (size_t i = 0; i < FIRST_SLOTS && result == 0 && !whole_bytes; i++)
+        result = populate(slots + i * sizeof(struct wire_slot), page_ceiling(SLOT_HEAD_BYTES));
     if (result < 0)
         return result;
     memset(ready_bytes, 0, sizeof ready_bytes);
-    ready_bytes[WIRE_SLOTS] = slot_bytes;
+    ready_bytes[WIRE_SLOTS] = whole_bytes;
     retry_at_ns = 0;
     trace.header = (struct wire_header *)mapping;
     trace.header->version = WIRE_VERSION;
@@ -124,7 +157,8 @@ static bool is_ready(enum wire_section_id id)
     const struct wire_section *section = &trace.header->sections[id];
     uint64_t count = section_count(id);
     return count <= section->capacity &&
-           count * section->record_bytes <= load_acquire(&ready_bytes[id]);
+           (count * section->record_bytes <= load_acquire(&ready_bytes[id]) ||
+            (id == WIRE_SLOTS && count <= FIRST_SLOTS));
 }
 
 uint32_t section_append(enum wire_section_id id, uint32_t count)
@@ -160,6 +194,9 @@ void sections_copy_to(char *copy)
     for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++)
         memcpy(copy + trace.header->sections[id].offset, section_record(id, 0),
                load_acquire(&ready_bytes[id]));
+    for (size_t i = 0; i < FIRST_SLOTS; i++)
+        memcpy(copy + ((char *)&trace.slots[i] - (char *)trace.header), &trace.slots[i],
+               SLOT_HEAD_BYTES);
 }
 
 uint64_t sections_resident_bytes(void)
@@ -167,7 +204,8 @@ uint64_t sections_resident_bytes(void)
     uint64_t bytes = page_ceiling(sizeof *trace.header);
     for (size_t id = 0; id < WIRE_SECTIONS; id++)
         bytes += load_relaxed(&ready_bytes[id]);
-    return bytes;
+    bool has_only_heads = !load_relaxed(&ready_bytes[WIRE_SLOTS]);
+    return bytes + (has_only_heads ? FIRST_SLOTS * page_ceiling(SLOT_HEAD_BYTES) : 0);
 }
 
 void note_limit(enum wire_limit_id limit, long error)

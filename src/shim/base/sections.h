@@ -40,6 +40,9 @@ bool section_extend(enum wire_section_id id, uint32_t count);
 // Gives memory to this many records, without adding them.
 bool section_prepare(enum wire_section_id id, uint64_t count);
 
+// Gives memory to the event with this number, in any ring.
+bool sections_prepare_event(uint64_t number);
+
 void *section_record(enum wire_section_id id, uint32_t index);
 
 static inline uint32_t section_count(enum wire_section_id id)

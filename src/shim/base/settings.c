@@ -4,6 +4,7 @@
 #include "shim/base/lookup.h"
 #include "shim/base/system.h"
 #include "wire/quantity.h"
+#include "wire/retention.h"
 #include "wire/secrets.h"
 
 #include <stdio.h>
@@ -69,8 +70,17 @@ static void read_keep(const struct launch *launch)
 {
     const char *value = launch_variable(launch, "MALLTRACE_KEEP");
     bool all = value && (!strcmp(value, "all") || !strcmp(value, "All") || !strcmp(value, "ALL"));
-    settings.keep_bytes = all ? KEEP_ALL : 32 * MIB;
+    settings.keep_bytes = all ? KEEP_ALL : DEFAULT_KEEP_BYTES;
     settings.keep_is_set = all || read_bytes(launch, "MALLTRACE_KEEP", &settings.keep_bytes);
+}
+
+static void read_share(const struct launch *launch)
+{
+    const char *value = launch_variable(launch, "MALLTRACE_SHARE");
+    settings.share_percent = WIRE_DEFAULT_SHARE_PERCENT;
+    if (value && !wire_parse_percent(value, &settings.share_percent))
+        system_say("MALLTRACE_SHARE='%s' is not a percentage from 1 to 100; using the default",
+                   value);
 }
 
 void settings_read(const struct launch *launch)
@@ -84,6 +94,7 @@ void settings_read(const struct launch *launch)
     settings.sample_bytes = 512 * KIB;
     settings.sample_is_fixed = read_bytes(launch, "MALLTRACE_SAMPLE", &settings.sample_bytes);
     read_keep(launch);
+    read_share(launch);
     if (wire_keeps_arguments(launch_variable(launch, "MALLTRACE_ARGUMENTS")))
         identity_read_arguments(launch);
     if ((value = launch_variable(launch, "MALLTRACE_FULL")))

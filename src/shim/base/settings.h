@@ -23,6 +23,7 @@ enum facility {
 };
 
 #define KEEP_ALL UINT64_MAX
+#define DEFAULT_KEEP_BYTES (UINT64_C(32) << 20)
 
 struct settings {
     bool selected; // by MALLTRACE_ONLY
@@ -31,6 +32,7 @@ struct settings {
     bool without[FACILITIES];
     uint64_t sample_bytes;
     uint64_t keep_bytes;
+    unsigned share_percent;
     char backend[PATH_MAX];
     char directory[PATH_MAX];           // absolute, or empty for the default
     char temporary_directory[PATH_MAX]; // the default when there is no /dev/shm

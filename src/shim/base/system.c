@@ -97,7 +97,7 @@ const char *system_error_text(long result)
         [EROFS] = "read-only file system",
         [ENAMETOOLONG] = "file name too long",
         [ELOOP] = "too many levels of symbolic links",
-        [EDQUOT] = "disk quota exceeded",
+        [EDQUOT] = "traces have their share of it (MALLTRACE_SHARE), or a quota is met",
     };
     static char number[32];
     if ((size_t)-result < LENGTH_OF(TEXTS) && TEXTS[-result])

@@ -21,7 +21,10 @@ uint32_t thread_id(void)
 void thread_log(struct wire_event *event)
 {
     event->tid = thread_id();
-    wire_ring_write(self.slot ? &self.slot->ring : &trace.slots[WIRE_SHARED_SLOT].ring, event);
+    struct wire_ring *ring = self.slot ? &self.slot->ring : &trace.slots[WIRE_SHARED_SLOT].ring;
+    event->number = wire_ring_take_number(ring);
+    if (sections_prepare_event(event->number))
+        wire_ring_write(ring, event);
 }
 
 void thread_read_name(void)

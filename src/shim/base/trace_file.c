@@ -3,6 +3,7 @@
 #include "shim/base/identity.h"
 #include "shim/base/sections.h"
 #include "shim/base/settings.h"
+#include "shim/base/share.h"
 #include "shim/base/system.h"
 
 #include <fcntl.h>
@@ -99,7 +100,8 @@ static long map(long fd)
 static long create_in(const char *where)
 {
     directory = where;
-    long fd = create_exclusively();
+    long admitted = share_admit(where, mapping != NULL);
+    long fd = admitted < 0 ? admitted : create_exclusively();
     if (fd < 0)
         return fd;
     long result = map(fd);
@@ -118,6 +120,9 @@ long trace_file_create(void)
     if (layout.file_bytes > limit_of(RLIMIT_FSIZE))
         return -EFBIG;
     long result = create_in(directory);
+    // Children past the share would only fill the next file system, where nobody looks for them.
+    if (mapping && result == -EDQUOT)
+        return result;
     if (result < 0 && !*settings.directory && directory != settings.temporary_directory)
         result = create_in(settings.temporary_directory);
     return result;

@@ -2,12 +2,12 @@
 
 #include "shim/base/bookkeeping.h"
 #include "shim/base/clock.h"
+#include "shim/base/share.h"
 #include "shim/base/system.h"
 #include "shim/base/thread.h"
 #include "shim/base/tracing.h"
 #include "shim/count/stream.h"
 #include "shim/measure/ticks.h"
-#include "shim/process/housekeeping.h"
 
 #include <stdlib.h>
 
@@ -39,7 +39,7 @@ void ending_mark_exit(int status)
     trace.header->process.exit_status = status & 0xff;
     store_release(&trace.header->process.state, WIRE_EXITED);
     stream_before_end();
-    housekeeping_at_exit();
+    share_at_exit(sections_resident_bytes());
 }
 
 static void at_exit(int status, void *unused)
