@@ -74,27 +74,29 @@ enum {
 enum wire_huge_pages { WIRE_THP_UNKNOWN, WIRE_THP_NEVER, WIRE_THP_MADVISE, WIRE_THP_ALWAYS };
 
 // Why something was not observed. X(id, name, what the reader should be told)
-#define WIRE_LIMIT_TABLE(X)                                                                     \
-    X(BYPASSED, bypassed, "the program has its own malloc, which the shim cannot wrap")         \
-    X(NO_USABLE_SIZE, no_usable_size,                                                           \
-      "the allocator has no malloc_usable_size, so the size of a freed block is unknown")       \
-    X(NO_REDIRECT, no_redirect,                                                                 \
-      "libc's code could not be patched, so the kernel calls made inside libc are not seen")    \
-    X(NO_STACKS, no_stacks, "the shim was built without libunwind")                             \
-    X(NO_PROC, no_proc, "the process could not read its status in /proc")                       \
-    X(NO_RESIDENCY, no_residency, "the process could not ask which of its pages are resident")  \
-    X(NO_CENSUS, no_census, "the page census was switched off, or ran out of room")             \
-    X(RANGES_LOST, ranges_lost, "some changes to the process's mappings were not recorded")     \
-    X(NO_SPACE, no_space, "the trace could not grow, so some tables stopped early")             \
-    X(SANDBOXED, sandboxed,                                                                     \
-      "the program installed a seccomp filter, and the shim made no system call after that")    \
-    X(BACKEND_DECLINED, backend_declined, "the allocator that was asked for could not be used") \
-    X(CHILD_UNTRACED, child_untraced, "a fork child could not create its own trace")            \
-    X(UNSEEN_FREES, unseen_frees,                                                               \
-      "some blocks were freed through the allocator's own functions, such as sdallocx, "        \
-      "and still count as live")                                                                \
-    X(NO_PROBES, no_probes,                                                                     \
-      "how much of its huge pages the process never wrote: it may not ask under a seccomp filter")
+#define WIRE_LIMIT_TABLE(X)                                                                        \
+    X(BYPASSED, bypassed, "the program has its own malloc, which the shim cannot wrap")            \
+    X(NO_USABLE_SIZE, no_usable_size,                                                              \
+      "the allocator has no malloc_usable_size, so the size of a freed block is unknown")          \
+    X(NO_REDIRECT, no_redirect,                                                                    \
+      "libc's code could not be patched, so the kernel calls made inside libc are not seen")       \
+    X(NO_STACKS, no_stacks, "the shim was built without libunwind")                                \
+    X(NO_PROC, no_proc, "the process could not read its status in /proc")                          \
+    X(NO_RESIDENCY, no_residency, "the process could not ask which of its pages are resident")     \
+    X(NO_CENSUS, no_census, "the page census was switched off, or ran out of room")                \
+    X(RANGES_LOST, ranges_lost, "some changes to the process's mappings were not recorded")        \
+    X(NO_SPACE, no_space, "the trace could not grow, so some tables stopped early")                \
+    X(SANDBOXED, sandboxed,                                                                        \
+      "the program installed a seccomp filter, and the shim made no system call after that")       \
+    X(BACKEND_DECLINED, backend_declined, "the allocator that was asked for could not be used")    \
+    X(CHILD_UNTRACED, child_untraced, "a fork child could not create its own trace")               \
+    X(UNSEEN_FREES, unseen_frees,                                                                  \
+      "some blocks were freed through the allocator's own functions, such as sdallocx, "           \
+      "and still count as live")                                                                   \
+    X(NO_PROBES, no_probes,                                                                        \
+      "how much of its huge pages the process never wrote: it may not ask under a seccomp filter") \
+    X(UNSEEN_NAMESPACE, unseen_namespace,                                                          \
+      "a library was opened with dlmopen, and the heap of its own libc could not be followed")
 
 enum wire_limit_id {
 #define X(id, name, text) WIRE_LIMIT_##id,

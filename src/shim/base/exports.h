@@ -74,13 +74,14 @@
     X(EXECLE, execle)
 
 // bare_fork.c sees the forks that run no handler; sandbox.c sees seccomp filters arrive;
-// unwinder_guards.c sees code leave, and keeps libunwind from a pipe; marks.c serves malltrace.h;
-// address_sanitizer.c lets such a program start.
+// dlmopen.c sees a second libc arrive; unwinder_guards.c sees code leave, and keeps libunwind from
+// a pipe; marks.c serves malltrace.h; address_sanitizer.c lets such a program start.
 #define OTHER_EXPORTS(X)                    \
     X(BARE_FORK, _Fork)                     \
     X(CLONE, clone)                         \
     X(PRCTL, prctl)                         \
     X(SYSCALL, syscall)                     \
+    X(DLMOPEN, dlmopen)                     \
     X(DLCLOSE, dlclose)                     \
     X(PIPE2, pipe2)                         \
     X(MINCORE, mincore)                     \

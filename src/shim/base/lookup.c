@@ -99,8 +99,8 @@ struct symbol lookup_in(const struct link_map *object, const char *name)
     const Elf64_Sym *symbol = &table.symbols[index];
     void *address = (void *)(object->l_addr + symbol->st_value);
     if (ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
-        return (struct symbol){((void *(*)(unsigned long))address)(0), 0, object};
-    return (struct symbol){address, symbol->st_size, object};
+        return (struct symbol){((void *(*)(unsigned long))address)(0), 0, object, symbol};
+    return (struct symbol){address, symbol->st_size, object, symbol};
 }
 
 struct symbol lookup_from(const struct link_map *object, const char *name)

@@ -9,6 +9,7 @@ struct symbol {
     void *address; // NULL if there is no definition
     size_t bytes;
     const struct link_map *object;
+    const Elf64_Sym *entry; // in the object's table
 };
 
 const struct r_debug *lookup_loader_state(void);

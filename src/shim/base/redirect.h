@@ -1,7 +1,8 @@
-// Makes functions of libc jump to the shim, for the calls that libc makes to itself past the PLT.
-// The function's body is never run again. For start-up, while there is one thread.
+// Leads calls to the shim that no preloaded symbol would catch. Only while no other thread can be
+// using the library.
 #pragma once
 
+#include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,8 +11,14 @@ struct redirection {
     const void *target;
 };
 
-// All or none. Returns 0 or -errno.
-long redirect_libc(const struct redirection *list, size_t count);
+// Makes functions jump to their targets, for the calls that a library makes to itself past the PLT.
+// Their bodies are never run again. All or none. Returns 0 or -errno.
+long redirect_code(const struct link_map *library, const struct redirection *list, size_t count);
 
-// Whether that worked, so that the calls made inside libc are seen. Any thread may ask.
+// Makes the library's symbols name their targets, for every later lookup. The functions stay as
+// they are. Likewise.
+long redirect_symbols(const struct link_map *library, const struct redirection *list, size_t count);
+
+// Whether that worked for libc's code, so that the calls made inside libc are seen. Any thread may
+// ask.
 bool redirect_is_in_place(void);

@@ -111,10 +111,19 @@ static void hand_slot_on(void *key_value)
     self.state = STATE_GENERAL;
 }
 
+// A libc that dlmopen loads counts its keys from 0 again, and keeps their values in the same place
+// as this one. So the shim takes the last key that needs no memory, and leaves the others.
 void slots_start(void)
 {
-    has_exit_key =
-        pthread_key_create(&exit_key, hand_slot_on) == 0 && exit_key < FIRST_ALLOCATING_KEY;
+    uint32_t passed_keys = 0;
+    while (pthread_key_create(&exit_key, hand_slot_on) == 0) {
+        has_exit_key = exit_key == FIRST_ALLOCATING_KEY - 1;
+        if (exit_key >= FIRST_ALLOCATING_KEY - 1)
+            break;
+        passed_keys |= 1U << exit_key;
+    }
+    for (; passed_keys; passed_keys &= passed_keys - 1)
+        pthread_key_delete(__builtin_ctz(passed_keys));
 }
 
 static enum state counting_state(void)

@@ -9,6 +9,8 @@
 #include "shim/entry/fast_path.h"
 #include "shim/entry/full_path.h"
 #include "shim/entry/late_frees.h"
+#include "shim/process/memory_calls.h"
+#include "shim/process/namespaces.h"
 #include "shim/process/startup.h"
 #include "shim/sample/history.h"
 #include "shim/sample/side_stack.h"
@@ -20,6 +22,7 @@ OUT_OF_LINE void *malloc_generally(size_t bytes)
 {
     if (self.state == STATE_IN_UNWINDER)
         return side_stack_allocate(bytes);
+    namespaces_look_if_awaited(CALLER);
     enum state outer = thread_enter(STATE_IN_MALLOC);
     if (outer == STATE_OFF)
         return NEXT(MALLOC, malloc)(bytes);
@@ -40,6 +43,7 @@ OUT_OF_LINE void *calloc_generally(size_t count, size_t bytes)
 {
     if (self.state == STATE_IN_UNWINDER)
         return side_stack_allocate(count * bytes);
+    namespaces_look_if_awaited(CALLER);
     enum state outer = thread_enter(STATE_IN_MALLOC);
     if (outer == STATE_OFF)
         return NEXT(CALLOC, calloc)(count, bytes);

@@ -1,7 +1,6 @@
 #include "shim/process/memory_calls.h"
 
 #include "shim/backends/backend.h"
-#include "shim/base/redirect.h"
 #include "shim/base/settings.h"
 #include "shim/base/thread.h"
 #include "shim/count/slots.h"
@@ -150,14 +149,17 @@ static int libc_brk(void *target)
     return move_break(target, CALLER);
 }
 
+const struct redirection memory_calls_stubs[] = {
+    {"madvise", libc_madvise}, {"mmap", libc_mmap},         {"munmap", libc_munmap},
+    {"mremap", libc_mremap},   {"mprotect", libc_mprotect}, {"brk", libc_brk},
+};
+
 void memory_calls_start(void)
 {
-    static const struct redirection STUBS[] = {
-        {"madvise", libc_madvise}, {"mmap", libc_mmap},         {"munmap", libc_munmap},
-        {"mremap", libc_mremap},   {"mprotect", libc_mprotect}, {"brk", libc_brk},
-    };
     long result =
-        settings.without[FACILITY_REDIRECT] ? -EPERM : redirect_libc(STUBS, LENGTH_OF(STUBS));
+        settings.without[FACILITY_REDIRECT]
+            ? -EPERM
+            : redirect_code(lookup_libc(), memory_calls_stubs, LENGTH_OF(memory_calls_stubs));
     if (result < 0)
         note_limit(WIRE_LIMIT_NO_REDIRECT, result);
     arenas_note_break();

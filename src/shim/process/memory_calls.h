@@ -3,12 +3,16 @@
 #pragma once
 
 #include "shim/base/exports.h"
+#include "shim/base/redirect.h"
 #include "wire/format.h"
 
 #include <stdbool.h>
 #include <sys/syscall.h>
 
 #define CALLER __builtin_return_address(0)
+
+// What libc's stubs jump to. The last is brk.
+extern const struct redirection memory_calls_stubs[6];
 
 // Redirects libc's stubs, at start-up.
 void memory_calls_start(void);

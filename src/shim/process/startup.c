@@ -13,6 +13,7 @@
 #include "shim/count/slots.h"
 #include "shim/pages/census.h"
 #include "shim/pages/own_pages.h"
+#include "shim/process/deep_binding.h"
 #include "shim/process/ending.h"
 #include "shim/process/fork.h"
 #include "shim/process/header.h"
@@ -67,6 +68,7 @@ static void start_tracing(const struct launch *launch)
     sample_budget_update();
     modules_start();
     memory_calls_start();
+    deep_binding_start();
     slots_start();
     fork_start();
     ending_start();
