@@ -21,7 +21,10 @@ int main(void)
 {
     // jemalloc and tcmalloc hold their locks across a fork, so there the second waits for ever.
     bool may_nest = !dlsym(RTLD_DEFAULT, "mallctl") && !dlsym(RTLD_DEFAULT, "tc_version");
-    signal(SIGALRM, may_nest ? on_timer : SIG_IGN);
+    sigaction(
+        SIGALRM,
+        &(struct sigaction){.sa_handler = may_nest ? on_timer : SIG_IGN, .sa_flags = SA_RESTART},
+        NULL);
     void *ballast = filled_block(1, 16 * MIB); // makes each fork last
     for (int i = 0; i < WORKERS; i++) {
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 20 + 20 * i}, NULL);

@@ -238,8 +238,8 @@ int main(int argc, char **argv)
     arm(argv + 2, argc - 2);
     may_hold_allocator_locks(); // the first backtrace loads a library
     use_heap(NULL);
-    signal(SIGUSR1, on_signal);
-    signal(SIGALRM, on_alarm);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm, .sa_flags = SA_RESTART}, NULL);
 
     struct wire_class_counts expected = run_round(shim);
     int reached = -1;

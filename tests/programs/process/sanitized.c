@@ -5,7 +5,7 @@
 static void *leak(void *arg)
 {
     filled_block(1, 77);
-    return arg;
+    return arg; // NOLINT(clang-analyzer-unix.Malloc): for the sanitizer to find
 }
 
 int main(int argc, char **argv)
