@@ -28,13 +28,18 @@ static struct figure trimmed_bytes(const struct causes *moment)
     return moment->ledger->survey->has_exact_tops ? less(pages, tops) : figure_bound(pages.value);
 }
 
-// 0 in a trace from before they were kept, or without samples.
+// NAN without samples, or in a trace from before those peaks were kept: it has small blocks among
+// its samples, and none in its arenas.
 static double sum_of_small_peaks(const struct model *model)
 {
-    double bytes = 0;
+    double bytes = 0, first = model_tuning(model).first_threshold_bytes;
     for (size_t i = 0; i < model->arenas.count; i++)
         bytes += model->arenas.items[i].small_peak_bytes;
-    return bytes;
+    for (size_t i = 0; i < model->sites.count && bytes == 0; i++)
+        if (model->sites.items[i].samples &&
+            (double)model->sites.items[i].min_requested_bytes < first)
+            return NAN;
+    return model->samples_taken ? bytes : NAN;
 }
 
 // With large blocks mapped, each arena still keeps its own peak of small ones. Those peaks are
@@ -65,7 +70,7 @@ static struct figure large_block_bytes(const struct analysis *analysis, const st
     if (thresholds_at(analysis->model, moment->ledger->time_ns).raised_to_bytes == 0)
         return figure_exact(0);
     double most = fmin(pages.value, freed_large_bytes(analysis) + figure_or_zero(tops));
-    if (sum_of_small_peaks(analysis->model) == 0)
+    if (isnan(sum_of_small_peaks(analysis->model)))
         return figure_bound(most);
     double left = fmin(pages.value - small_slack_bytes(analysis, moment), most);
     return left >= figure_or_zero(tops) ? (struct figure){left, pages.error}
@@ -93,5 +98,5 @@ bool reach_large_blocks_fill_arenas(const struct analysis *analysis)
     double all = 0, small = sum_of_small_peaks(model);
     for (size_t i = 0; i < model->arenas.count; i++)
         all += model->arenas.items[i].peak_live_bytes.sum;
-    return fmax((double)model->drift.heap_peak_bytes, small > 0 ? all - small : 0) > all / 2;
+    return fmax((double)model->drift.heap_peak_bytes, all - small) > all / 2;
 }

@@ -297,6 +297,8 @@ static void check_samples(struct trace *trace)
     for (EACH(arena, trace->arenas)) {
         check_estimate(&arena->live_bytes);
         check_estimate(&arena->peak_live_bytes);
+        check_estimate(&arena->small_live_bytes);
+        check_estimate(&arena->small_peak_bytes);
     }
     struct wire_lifetimes *lifetimes = &trace->lifetimes;
     for (size_t i = 0; i < WIRE_LIFETIME_BUCKETS; i++)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from rig import ROOT, SHIM, TOOL, build, run
+from rig import ROOT, SHIM, TOOL, build, report, run
 from rig.doctor import diagnose
 from rig.mounts import UNSHARE, can_mount
 
@@ -289,3 +289,53 @@ def test_a_service_that_was_not_restarted(units, flags, problem):
         mount --bind cgroup /proc/$!/cgroup && "$@" $!"""
     prefix = [*UNSHARE, "sh", "-c", script, "sh"]
     assert diagnose(units.sandbox, prefix=prefix, env=units.env)["problems"] == {problem}
+
+
+def traced_service(units, files):
+    """A bloated service that doctor's drop-in traces, and the report of it while it runs."""
+    if not can_mount():
+        pytest.skip("this system does not let a user make a mount namespace")
+    program = build("memory/stranded")
+    units.write({"lib/a.service": f"[Service]\nExecStart={program}\n", **files})
+    units.write({"cgroup": "0::/a.service\n"}).apply(units.diagnose())
+    script = f"""mkfifo input output
+        env LD_PRELOAD={units.prefix / SHIM.name} {program} wait <input >output &
+        exec 3>input 4<output; read _ <&4
+        mount --bind cgroup /proc/$!/cgroup && {TOOL} report --json $!"""
+    process = units.sandbox.run(*UNSHARE, "sh", "-c", script, traced=False, env=units.env)
+    (recipe,) = json.loads(process.stdout)["restart"]["recipes"]
+    return program, recipe
+
+
+def test_the_cure_goes_where_no_drop_in_overrides_it(units):
+    override = {"etc/a.service.d/override.conf": "[Service]\nEnvironment=MALLOC_CONF=narenas:1\n"}
+    program, recipe = traced_service(units, override)
+    assert recipe["file"] == units.diagnose()["recipe"]["file"]
+    assert recipe["then"] == "systemctl daemon-reload && systemctl restart a.service"
+    with (units.sandbox.cwd / "etc/a.service.d/zz-malltrace.conf").open("a") as file:
+        file.write("\n".join(recipe["lines"]) + "\n")
+
+    diagnosis = units.diagnose()
+    preload = f"LD_PRELOAD={units.prefix / SHIM.name}:libjemalloc.so.2"
+    assert diagnosis["problems"] == set()
+    assert f"Environment={preload}" in diagnosis["recipe"]["lines"]
+
+    found = re.findall(r"Environment: (\w+)=(.*)", units.verify("a.service", "debug"))
+    after = report(units.sandbox.record(program, traced=False, env=dict(found)))
+    assert after["backend"]["name"] == "jemalloc"
+    assert "MALLOC_CONF=background_thread:true" in after["process"]["settings"]
+
+
+def test_the_cure_goes_in_an_environment_file_that_would_override_it(units):
+    files = {
+        "etc/a.service.d/1.conf": "[Service]\nEnvironmentFile={cwd}/one\nEnvironmentFile={cwd}/two\n",
+        "one": "MALLOC_CONF=narenas:1\n",
+        "two": "TZ=UTC\n",
+    }
+    _, recipe = traced_service(units, files)
+    assert (recipe["kind"], recipe["file"]) == ("environment-file", f"{units.sandbox.cwd}/one")
+    assert "MALLOC_CONF=background_thread:true" in recipe["lines"]
+    units.write({"one": files["one"] + "\n".join(recipe["lines"]) + "\n"})
+    diagnosis = units.diagnose()
+    assert diagnosis["problems"] == set()
+    assert any(line.endswith(":libjemalloc.so.2") for line in diagnosis["recipe"]["lines"])

@@ -66,7 +66,8 @@ static inline void decay_if_asked(void)
 }
 
 // Stays as it is for a third of the run, so that this is no teardown, then prints its RSS.
-// With "wait" it goes on until its input ends; with "linger", until RSS has halved.
+// With "wait" it goes on until its input ends, and trims at each t in it; with "linger", until RSS
+// has halved.
 static inline int hold_still(void)
 {
     release_if_asked();
@@ -78,7 +79,8 @@ static inline int hold_still(void)
         usleep(50000);
     dprintf(STDOUT_FILENO, "rss %ld\n", status_field("VmRSS:") * 1024);
     for (char byte; option("wait") && read(STDIN_FILENO, &byte, 1) > 0;)
-        continue;
+        if (byte == 't')
+            dprintf(STDOUT_FILENO, "trimmed %d\n", malloc_trim(0));
     return 0;
 }
 
