@@ -56,9 +56,12 @@ static void add_status(struct wire_tick *tick, const struct proc_status *status)
     tick->minor_faults = status->minor_faults;
 }
 
-// The shim makes the pages of a section resident as its count grows, and two slots at the start.
+// A shim that does not say makes the pages of a section resident as its count grows, and two slots
+// at the start.
 static uint64_t mapped_trace_bytes(const struct wire_header *header)
 {
+    if (header->resident_bytes)
+        return header->resident_bytes;
     uint64_t page = sysconf(_SC_PAGESIZE), pages = (header->header_bytes + page - 1) / page;
     for (enum wire_section_id id = 0; id < WIRE_SECTIONS; id++) {
         uint64_t count = MAX(header->sections[id].count, id == WIRE_SLOTS ? 2 : 0);

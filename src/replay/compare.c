@@ -143,6 +143,10 @@ struct ranking *compare_command(char **command, const struct compare_options *op
         g_new0(struct tally_run, (size_t)options->backends->len * options->rounds);
     struct ranking *ranking = tally_begin(RANKING_MEASURED, subject, options->backends);
     ranking->results[0].is_baseline = true;
+    for (size_t i = 0; i < ranking->count; i++) {
+        g_autofree char *variables = ranking->results[i].variables;
+        ranking->results[i].variables = arguments_mask_text(variables);
+    }
 
     struct comparison comparison = {
         .command = command, .options = options, .trial = trial, .ranking = ranking, .runs = runs};

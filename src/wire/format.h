@@ -137,7 +137,9 @@ struct wire_header {
     // Threads publish their net change in steps, so these two are within 64 KiB per thread.
     int64_t live_bytes, peak_live_bytes;
     uint64_t peak_live_time_ns;
-    uint64_t reserved1[5];
+    uint64_t peak_rss_bytes, latest_tick_ns; // of the shim's ticks, for wire/retention.h
+    uint64_t resident_bytes;                 // the pages of this file that the process has in use
+    uint64_t reserved1[2];
 
     uint64_t sample_bytes; // the interval in force, after the budgets
     uint64_t samples_taken;

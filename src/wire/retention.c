@@ -68,8 +68,11 @@ static enum wire_standing standing_of(const struct wire_header *header, bool is_
 struct wire_stored_trace wire_describe_trace(const struct wire_header *header, bool is_held,
                                              uint64_t stored_bytes)
 {
-    uint64_t age_ns = larger(header->process.end_ns, header->peak_live_time_ns);
-    uint64_t memory_bytes = header->peak_live_bytes > 0 ? (uint64_t)header->peak_live_bytes : 0;
+    // Version 1 has only the live bytes, and the time of their peak.
+    uint64_t age_ns =
+        larger(header->process.end_ns, larger(header->latest_tick_ns, header->peak_live_time_ns));
+    uint64_t live_bytes = header->peak_live_bytes > 0 ? (uint64_t)header->peak_live_bytes : 0;
+    uint64_t memory_bytes = larger(header->peak_rss_bytes, live_bytes);
     return (struct wire_stored_trace){
         .standing = standing_of(header, is_held),
         .is_notable = memory_bytes >= NOTABLE_BYTES || age_ns / 1000000000 >= NOTABLE_SECONDS,

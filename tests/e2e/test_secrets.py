@@ -86,7 +86,7 @@ def test_secrets_that_an_old_trace_holds_are_not_passed_on(sandbox):
 
 @pytest.mark.parametrize("form", [[], ["--json"], ["--html=-"]], ids=str)
 def test_compare(sandbox, form):
-    backend = "--backend=glibc"
+    backend = f"--backend=glibc:DB_PASSWORD={SECRET}"
     text = printed(sandbox, "compare", *form, "--runs=1", backend, "--", "true", *arguments())
     assert SECRET not in text
     assert "user@host" in text

@@ -173,6 +173,23 @@ def test_clean_keeps_the_same_few(sandbox):
     assert all(sandbox.traces_of(pid) for pid in re.findall(r"victim (\d+)", output))
 
 
+def test_the_largest_is_by_rss_and_not_only_by_the_heap(sandbox):
+    script = """
+import mmap, os, time
+pool = mmap.mmap(-1, 90 << 20)
+pool[::4096] = b"x" * (90 << 8)
+time.sleep(1.2)  # until a tick is due
+for _ in range(99):
+    bytes(1 << 20)
+os.kill(os.getpid(), 9)
+"""
+    mapper = sandbox.record("/usr/bin/python3", "-c", script, status=-signal.SIGKILL)
+    sandbox.run(build("process/workers"), *["victim", 12] * 9)
+    sandbox.malltrace("clean")
+    assert mapper.exists()
+    assert len(sandbox.traces()) <= 9
+
+
 def test_a_start_looks_at_only_so_many_files(sandbox):
     for number in range(5000):
         (sandbox.trace_dir / f"other.{number}.mtrace").write_bytes(b"x")
@@ -186,7 +203,7 @@ def test_a_start_looks_at_only_so_many_files(sandbox):
 def test_a_waiting_child_is_small_and_its_ring_grows(checked, backend):
     output = checked.run(build("process/workers"), "victim", 0, backend=backend).stdout
     child = checked.trace_of(re.search(r"victim (\d+)", output)[1])
-    assert child.stat().st_blocks * 512 < 100 << 10
+    assert child.stat().st_blocks * 512 == dump(child, "header")[0]["resident_bytes"] < 100 << 10
 
     env = {"MALLTRACE_SAMPLE": "1"}
     trace = checked.record(build("process/steps"), "keep", 1000, backend=backend, env=env)

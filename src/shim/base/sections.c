@@ -87,6 +87,7 @@ static long make_ready(enum wire_section_id id, uint32_t count)
     long result = populate((char *)section_record(id, 0) + ready, wanted - ready);
     if (result == 0) {
         raise_shared(&ready_bytes[id], wanted);
+        raise_shared(&trace.header->resident_bytes, sections_resident_bytes());
     }
     return result;
 }
@@ -149,6 +150,7 @@ long sections_open(char *mapping, const struct layout *layout)
     WIRE_SECTION_TABLE(X)
 #undef X
     trace.header->sections[WIRE_SLOTS].count = 1;
+    trace.header->resident_bytes = sections_resident_bytes();
     return 0;
 }
 

@@ -134,6 +134,8 @@ void vitals_read(struct wire_tick *tick)
     wire_tick_add_kernel_totals(tick, &trace.header->kernel);
     read_memory(tick);
     read_slots(tick);
+    raise_shared(&trace.header->peak_rss_bytes, wire_tick_rss_bytes(tick));
+    store_relaxed(&trace.header->latest_tick_ns, tick->time_ns);
 }
 
 uint64_t vitals_crowd_ns(void)
