@@ -30,12 +30,14 @@ static inline unsigned wire_window_live_bytes(uint64_t window, unsigned page)
 // Four times the kernel's default limit on mappings.
 enum { WIRE_MAX_RANGES = 262144 };
 
-// Private memory, as the kernel calls left it. The section is in no order, and an unused record is
-// all zeros. No two ranges overlap whenever wire_header.ranges_version is even.
+// Private and anonymous memory, as the kernel calls left it. The section is in no order, and an
+// unused record is all zeros. No two ranges overlap whenever wire_header.ranges_version is even.
 struct wire_range {
     uint64_t start, end;
     uint16_t arena;     // or WIRE_NO_ARENA
     uint8_t owner;      // enum wire_owner
     uint8_t accessible; // 0 for address space that is only reserved, or a file that was only read
-    uint32_t is_file;   // only the pages that were written are anonymous memory
+    uint8_t is_file;    // only the pages that were written are anonymous memory
+    uint8_t kind;       // enum wire_mapping_kind
+    uint16_t site;      // the stack that mapped it, if it has a kind
 };

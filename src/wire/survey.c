@@ -225,6 +225,23 @@ static void step_through_main_stack(struct wire_surveyor *surveyor,
         scan_range(surveyor, source, stack);
 }
 
+// A leap back moves the address down, and takes back what the leap had counted.
+static void scan_mapping(struct wire_surveyor *surveyor, const struct wire_survey_source *source,
+                         const struct wire_range *range)
+{
+    struct wire_mapping_sum *sum = wire_mapping_tally_of(&surveyor->mappings, range);
+    const uint64_t *resident_bytes = &surveyor->survey.resident_bytes[range->owner];
+    uint64_t start = range->start > surveyor->address ? range->start : surveyor->address;
+    uint64_t resident_before = *resident_bytes;
+    if (range->kind == WIRE_MAPPING_SHARED)
+        surveyor->address = range->end;
+    else
+        scan_range(surveyor, source, range);
+    sum->ranges += start == range->start;
+    sum->mapped_bytes += surveyor->address - start;
+    sum->resident_bytes += *resident_bytes - resident_before;
+}
+
 static void step_through_ranges(struct wire_surveyor *surveyor,
                                 const struct wire_survey_source *source)
 {
@@ -232,10 +249,12 @@ static void step_through_ranges(struct wire_surveyor *surveyor,
     if (!source->next_range(source->context, surveyor->address, &range) ||
         range.end <= surveyor->address)
         surveyor->ranges_done = true;
-    else if (range.accessible && range.owner < WIRE_OWNERS && range.start < range.end)
-        scan_range(surveyor, source, &range);
-    else
+    else if (!range.accessible || range.owner >= WIRE_OWNERS || range.start >= range.end)
         surveyor->address = range.end;
+    else if (range.kind && range.kind < WIRE_MAPPING_KINDS)
+        scan_mapping(surveyor, source, &range);
+    else
+        scan_range(surveyor, source, &range);
 }
 
 // Free bytes per live byte in the partly used pages of the two windows around an address.
@@ -304,6 +323,11 @@ static void finish(struct wire_surveyor *surveyor, const struct wire_survey_sour
     survey->flags |= (source->window ? WIRE_SURVEY_HAS_CENSUS : 0) |
                      (source->main_stack.end ? WIRE_SURVEY_HAS_MAIN_STACK : 0) |
                      (source->residency ? 0 : WIRE_SURVEY_BLIND);
+    // A trace that says where its main stack is also says whose its mappings are.
+    if (source->residency && source->main_stack.end) {
+        survey->flags |= WIRE_SURVEY_HAS_MAPPINGS;
+        wire_mapping_tally_finish(&surveyor->mappings, survey->mappings);
+    }
     keep_largest(survey->live_sites, WIRE_SURVEY_SITES, surveyor->site_live_bytes,
                  surveyor->site_count);
     keep_largest(survey->pinning_sites, WIRE_SURVEY_PINNING_SITES, surveyor->site_pinned_bytes,

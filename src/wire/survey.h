@@ -5,6 +5,7 @@
 #pragma once
 
 #include "wire/format.h"
+#include "wire/mapping_tally.h"
 
 enum { WIRE_SURVEY_STEP_PAGES = 8192, WIRE_SURVEY_MAX_SITES = 8192 };
 
@@ -48,6 +49,7 @@ struct wire_surveyor {
     unsigned site_count;
     uint64_t arena_resident_bytes[WIRE_MAX_ARENAS];
     float arena_live_bytes[WIRE_MAX_ARENAS];
+    struct wire_mapping_tally mappings;
     float site_live_bytes[WIRE_SURVEY_MAX_SITES];
     float site_pinned_bytes[WIRE_SURVEY_MAX_SITES];
     unsigned char resident[WIRE_SURVEY_STEP_PAGES];

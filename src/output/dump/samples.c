@@ -111,6 +111,10 @@ static void dump_range(const struct dump *dump, size_t index)
     json_put_bool(line, "accessible", range->accessible);
     if (range->is_file)
         json_put_bool(line, "is_file", true);
+    if (range->kind) {
+        json_put_text(line, "kind", wire_mapping_kind_name(range->kind));
+        DUMP_COUNT(line, range, site);
+    }
     dump_put_arena(line, range->arena);
     dump_end(dump, line);
 }

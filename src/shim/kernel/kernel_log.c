@@ -11,6 +11,7 @@
 #include "shim/measure/arenas.h"
 #include "shim/measure/ticks.h"
 #include "shim/pages/ranges.h"
+#include "shim/sample/sites.h"
 
 #include <sys/mman.h>
 
@@ -123,21 +124,47 @@ void kernel_log_begin(struct kernel_call *call)
     call->trace_start_ns = trace.header->process.start_monotonic_ns;
 }
 
+static enum wire_mapping_kind kind_of(const struct kernel_call *call, int flags)
+{
+    if (call->origin == WIRE_BY_ALLOCATOR)
+        return WIRE_MAPPING_NONE;
+    if ((flags & MAP_TYPE) != MAP_PRIVATE)
+        return WIRE_MAPPING_SHARED;
+    if (!(flags & MAP_STACK))
+        return WIRE_MAPPING_PRIVATE;
+    return extent_holds(backend.libc_code, (uintptr_t)call->caller) ? WIRE_MAPPING_THREAD_STACK
+                                                                    : WIRE_MAPPING_OTHER_STACK;
+}
+
+// Whoever turns sampling off wants no stack walked.
+static void put_range(struct wire_range range)
+{
+    range.owner = range.kind ? wire_mapping_owner(range.kind) : WIRE_OWNER_ALLOCATOR;
+    if (range.kind && range.start < range.end && load_relaxed(&trace.header->sample_bytes))
+        range.site =
+            range.kind == WIRE_MAPPING_THREAD_STACK ? sites_find_current() : sites_find_mapper();
+    ranges_put(range);
+}
+
 static void follow_mmap(const struct kernel_call *call, uint64_t start)
 {
     int protection = (int)call->arguments[2], flags = (int)call->arguments[3];
-    uint64_t end = page_ceiling(start + call->arguments[1]);
-    enum wire_owner owner = call->origin == WIRE_BY_ALLOCATOR ? WIRE_OWNER_ALLOCATOR
-                            : flags & MAP_STACK               ? WIRE_OWNER_STACK
-                                                              : WIRE_OWNER_PROGRAM;
-    bool is_file = !(flags & MAP_ANONYMOUS);
-    bool accessible = is_file ? protection & PROT_WRITE : protection != PROT_NONE;
+    struct wire_range range = {start, page_ceiling(start + call->arguments[1]), WIRE_NO_ARENA,
+                               .is_file = !(flags & MAP_ANONYMOUS), .kind = kind_of(call, flags)};
+    range.accessible = range.is_file ? (protection & PROT_WRITE) != 0 : protection != PROT_NONE;
+    bool is_own_shared = range.kind == WIRE_MAPPING_SHARED && !range.is_file;
     // Pages from hugetlbfs are not part of RSS.
-    if ((flags & (MAP_TYPE | MAP_HUGETLB)) == MAP_PRIVATE)
-        ranges_put(
-            (struct wire_range){start, end, WIRE_NO_ARENA, owner, accessible, .is_file = is_file});
+    if (!(flags & MAP_HUGETLB) && ((flags & MAP_TYPE) == MAP_PRIVATE || is_own_shared))
+        put_range(range);
     else
-        ranges_unmap(start, end);
+        ranges_unmap(range.start, range.end);
+}
+
+static void follow_brk(const struct kernel_call *call, struct extent pages)
+{
+    bool is_main_arena = call->origin == WIRE_BY_ALLOCATOR && backend.traits.has_glibc_heap;
+    put_range((struct wire_range){pages.start, pages.end, is_main_arena ? 0 : WIRE_NO_ARENA,
+                                  .accessible = true, .kind = kind_of(call, MAP_PRIVATE)});
 }
 
 static void follow_mremap(const struct kernel_call *call, long result)
@@ -155,7 +182,6 @@ static void follow_mremap(const struct kernel_call *call, long result)
 static void follow_mappings(const struct kernel_call *call, long result)
 {
     struct extent pages = pages_of(call);
-    bool by_allocator = call->origin == WIRE_BY_ALLOCATOR;
     if (call->type == WIRE_MREMAP)
         follow_mremap(call, result);
     if (system_failed(result))
@@ -171,8 +197,7 @@ static void follow_mappings(const struct kernel_call *call, long result)
     else if (call->type == WIRE_MPROTECT)
         ranges_protect(pages.start, pages.end, (int)call->arguments[2]);
     else if (call->type == WIRE_BRK)
-        ranges_map(pages.start, pages.end, by_allocator ? WIRE_OWNER_ALLOCATOR : WIRE_OWNER_PROGRAM,
-                   true, by_allocator && backend.traits.has_glibc_heap ? 0 : WIRE_NO_ARENA);
+        follow_brk(call, pages);
 }
 
 static struct wire_event describe(const struct kernel_call *call, long result, uint64_t end_ns)
