@@ -101,6 +101,8 @@ struct analysis *analysis_new(const struct model *model, const struct window *wi
     totals_count(model, &analysis->timeline, &analysis->totals, analysis->size_classes);
     lifetimes_estimate(model, &analysis->lifetimes);
     read_ledgers(analysis);
+    for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++)
+        analysis->growth[kind] = growth_judge(analysis, kind);
     sites_read(model, analysis->peak, analysis->end, &analysis->sites);
     arenas_read(model, analysis->peak, &analysis->arenas);
     find_marks(analysis);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/arenas.h"
+#include "analysis/growth.h"
 #include "analysis/kernel.h"
 #include "analysis/lifetimes.h"
 #include "analysis/sites.h"
@@ -25,6 +26,7 @@ struct analysis {
     const struct ledger *peak, *end, *last;
     struct model_survey *bare_surveys; // made from ticks, where the trace has no survey
 
+    struct growth growth[GROWTH_KINDS];
     struct sites sites;
     struct arenas arenas;                       // at `peak`
     MODEL_TABLE(const struct model_mark) marks; // inside the window

@@ -1,53 +1,206 @@
 #include "analysis/growth.h"
 
-#include <math.h>
+#include "analysis/analysis.h"
+#include "analysis/mappings.h"
+#include "analysis/trend.h"
 
-// The run is cut into parts, and each is judged by its lowest live bytes, so that a buffer that
-// fills and is flushed again does not count.
-enum { PARTS = 16, LEAST_PARTS = 5 };
+#define MIB (1024.0 * 1024)
 
-static uint64_t part_start_ns(const struct timeline *timeline, int part)
+// A climb has lasted a fifth of the run, within these bounds: one query can allocate steadily for
+// some seconds, and an operator should hear of a leak within a minute.
+#define SHORTEST_CLIMB_NS 0.75e9
+#define ALWAYS_A_CLIMB_NS 15e9
+#define SHORTEST_LEVEL_NS 0.1e9
+
+// A batch job grows until it is done, and a server until it has started.
+#define BRIEF_JOB_NS 5e9
+#define START_UP_NS 60e9
+
+// To matter, a rise has added this much RSS, and these shares of its own kind and of all RSS.
+#define LEAST_BYTES (16 * MIB)
+#define LEAST_SHARE_OF_KIND 0.10
+#define LEAST_SHARE_OF_RSS 0.02
+
+// A change within a MiB and a hundredth of RSS is none.
+#define SLACK_BYTES MIB
+#define SLACK_SHARE 0.01
+
+static enum wire_owner owner_of(enum growth_kind kind)
 {
-    uint64_t from_ns = timeline->window.from_ns;
-    return from_ns + (timeline->end->time_ns - from_ns) / PARTS * (unsigned)part;
+    return kind == GROWTH_STACKS ? WIRE_OWNER_STACK : WIRE_OWNER_PROGRAM;
 }
 
-static void find_floors(const struct timeline *timeline, double floors[PARTS])
+static void add_point(GArray *points, uint64_t time_ns, double bytes)
 {
-    size_t next = 0;
-    for (int part = 0; part < PARTS; part++) {
-        floors[part] = (double)timeline->ticks[next ? next - 1 : 0].live_bytes;
-        uint64_t end_ns = part + 1 < PARTS ? part_start_ns(timeline, part + 1) : UINT64_MAX;
-        for (; next < timeline->working_count && timeline->ticks[next].time_ns <= end_ns; next++)
-            floors[part] = fmin(floors[part], (double)timeline->ticks[next].live_bytes);
+    g_array_append_val(points, ((struct trend_point){(double)time_ns, bytes}));
+}
+
+static void add_live_bytes(GArray *points, const struct analysis *analysis)
+{
+    const struct model *model = analysis->model;
+    if (!model_has_live_bytes(model) || !analysis->timeline.end)
+        return;
+    for (const struct model_tick *tick = model->ticks.items; tick <= analysis->timeline.end; tick++)
+        add_point(points, tick->time_ns, (double)tick->live_bytes);
+}
+
+static void add_mapped_bytes(GArray *points, const struct analysis *analysis, enum wire_owner owner)
+{
+    const struct model *model = analysis->model;
+    if (analysis->working_ledgers == 0 || !analysis->end->survey->has_mappings ||
+        (owner == WIRE_OWNER_STACK && model->misses_libc_calls))
+        return;
+    for (size_t i = 0; i < model->surveys.count; i++) {
+        const struct model_survey *survey = &model->surveys.items[i];
+        if (survey->has_mappings && survey->tick.time_ns <= analysis->end->time_ns)
+            add_point(points, survey->tick.time_ns, mappings_mapped_bytes(survey, owner));
     }
 }
 
-bool growth_find(const struct timeline *timeline, struct growth *growth)
+// A running process that has taken no tick lately has been idle.
+static void add_idle_time(GArray *points, const struct analysis *analysis)
 {
-    double floors[PARTS];
-    if (timeline->working_count < 2)
-        return false;
-    find_floors(timeline, floors);
+    const struct model *model = analysis->model;
+    if (model->state != TRACE_RUNNING || analysis->window.to_ns < model->duration_ns ||
+        !analysis->timeline.end)
+        return;
+    struct trend_point now = g_array_index(points, struct trend_point, points->len - 1);
+    now.time_ns += (double)(model->duration_ns - analysis->timeline.end->time_ns);
+    g_array_append_val(points, now);
+}
 
-    // Go back for as long as the pace over each two parts is like the latest.
-    int first = PARTS - 1;
-    double latest = floors[PARTS - 1] - floors[PARTS - 3];
-    while (first >= 2 && floors[first] - floors[first - 2] > latest / 8 &&
-           floors[first] - floors[first - 1] < 3 * latest)
-        first--;
-    int parts = PARTS - 1 - first;
-    double rise = floors[PARTS - 1] - floors[first];
-    double last_quarter = floors[PARTS - 1] - floors[PARTS - 1 - PARTS / 4];
-    double quarter_before = floors[PARTS - 1 - PARTS / 4] - floors[PARTS - 1 - PARTS / 2];
-    if (last_quarter < quarter_before / 2 || latest <= 0 || parts < LEAST_PARTS ||
-        latest / 2 < 0.4 * rise / parts)
+static const struct ledger *ledger_before(const struct analysis *analysis, uint64_t time_ns)
+{
+    if (analysis->working_ledgers == 0)
+        return NULL;
+    const struct ledger *ledger = analysis->ledgers.items;
+    while (ledger + 1 < analysis->end && ledger[1].time_ns <= time_ns)
+        ledger++;
+    return ledger;
+}
+
+// What came before the rise, such as a pool that is still untouched, says nothing about it.
+static const struct ledger *ledger_within(const struct growth *growth, const struct ledger *end)
+{
+    const struct ledger *before = growth->before;
+    bool next_is_early = before < end && before->time_ns < growth->from_ns &&
+                         before[1].time_ns < (growth->from_ns + growth->to_ns) / 2;
+    return next_is_early ? before + 1 : before;
+}
+
+// What part of the bytes that came between two ledgers is resident.
+static struct figure resident_share(enum growth_kind kind, const struct ledger *before,
+                                    const struct ledger *after)
+{
+    if (kind != GROWTH_HEAP) {
+        g_autoptr(GArray) grown = mappings_grown(before, after, owner_of(kind));
+        struct mapping all = mappings_total(grown);
+        return figure_scaled(all.resident_bytes, all.mapped_bytes > 0 ? 1 / all.mapped_bytes : 0);
+    }
+    double rise = (double)(after->survey->tick.live_bytes - before->survey->tick.live_bytes);
+    struct figure untouched = figure_difference(after->untouched_bytes, before->untouched_bytes);
+    if (rise <= 0 || !figure_is_observed(untouched))
+        return figure_exact(1);
+    return (struct figure){CLAMP(1 - untouched.value / rise, 0, 1),
+                           fmin(untouched.error / rise, 1)};
+}
+
+static double rss_bytes(const struct analysis *analysis)
+{
+    return analysis->timeline.end ? (double)analysis->timeline.end->rss_bytes : 0;
+}
+
+static bool matters(const struct analysis *analysis, enum growth_kind kind,
+                    const struct growth *growth)
+{
+    double bytes = growth->resident_bytes.value, own_bytes = growth->to_bytes;
+    if (growth->before)
+        own_bytes =
+            figure_or_zero(kind == GROWTH_HEAP     ? analysis->end->used_bytes
+                           : kind == GROWTH_STACKS ? analysis->end->rows[LEDGER_STACKS]
+                                                   : analysis->end->rows[LEDGER_PROGRAM_MAPPINGS]);
+    return bytes >= LEAST_BYTES && bytes >= LEAST_SHARE_OF_KIND * own_bytes &&
+           bytes >= LEAST_SHARE_OF_RSS * rss_bytes(analysis);
+}
+
+static bool was_freed_to_exit(const struct analysis *analysis, enum growth_kind kind,
+                              const struct growth *growth)
+{
+    const struct model *model = analysis->model;
+    if (analysis->timeline.teardown_ns == UINT64_MAX)
         return false;
-    *growth = (struct growth){
-        .from_ns = part_start_ns(timeline, first),
-        .to_ns = timeline->end->time_ns,
-        .from_bytes = floors[first],
-        .to_bytes = fmin((double)timeline->end->live_bytes, floors[PARTS - 1] + 2 * rise / parts),
+    double last_bytes = kind == GROWTH_HEAP
+                            ? analysis->totals.live_bytes.value
+                            : mappings_mapped_bytes(&model->surveys.items[model->surveys.count - 1],
+                                                    owner_of(kind));
+    return last_bytes < (growth->from_bytes + growth->to_bytes) / 2;
+}
+
+static enum growth_doubt doubt_of(const struct analysis *analysis, enum growth_kind kind,
+                                  const struct growth *growth, const struct climb *climb)
+{
+    const struct model *model = analysis->model;
+    double length_ns = (double)(growth->to_ns - growth->from_ns);
+    if (climb->recurs)
+        return GROWTH_RECURS;
+    if (!matters(analysis, kind, growth))
+        return GROWTH_SLIGHT;
+    if (climb->is_slowing)
+        return GROWTH_SLOWING;
+    if (length_ns < BRIEF_JOB_NS && was_freed_to_exit(analysis, kind, growth))
+        return GROWTH_FREED;
+    if (model->state == TRACE_RUNNING && (double)model->duration_ns < START_UP_NS &&
+        growth->from_ns < growth->to_ns / 10)
+        return GROWTH_STARTING;
+    return GROWTH_NO_DOUBT;
+}
+
+static struct growth weigh_climb(const struct analysis *analysis, enum growth_kind kind,
+                                 const struct climb *climb, double now_ns)
+{
+    struct growth growth = {
+        .from_ns = (uint64_t)climb->from_ns,
+        .to_ns = (uint64_t)now_ns,
+        .from_bytes = climb->from_bytes,
+        .to_bytes = climb->to_bytes,
+        .before = ledger_before(analysis, (uint64_t)climb->from_ns),
     };
-    return true;
+    struct figure share =
+        growth.before ? resident_share(kind, ledger_within(&growth, analysis->end), analysis->end)
+                      : figure_exact(1);
+    growth.resident_bytes = figure_scaled(share, climb->to_bytes - climb->from_bytes);
+    growth.doubt = doubt_of(analysis, kind, &growth, climb);
+    growth.state = growth.doubt ? GROWTH_RISING : GROWTH_GROWING;
+    return growth;
+}
+
+struct growth growth_judge(const struct analysis *analysis, enum growth_kind kind)
+{
+    g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct trend_point));
+    if (kind == GROWTH_HEAP)
+        add_live_bytes(points, analysis);
+    else
+        add_mapped_bytes(points, analysis, owner_of(kind));
+    if (points->len < 2)
+        return (struct growth){.state = GROWTH_UNKNOWN};
+    add_idle_time(points, analysis);
+
+    struct trend trend = {(void *)points->data, points->len, 0};
+    double now_ns = trend.points[trend.count - 1].time_ns;
+    trend.longest_ns = now_ns - fmax(trend.points[0].time_ns, (double)analysis->window.from_ns);
+    double shortest_ns = fmin(trend.longest_ns / 5, ALWAYS_A_CLIMB_NS);
+    double slack_bytes = SLACK_BYTES + SLACK_SHARE * rss_bytes(analysis);
+    struct climb climb;
+    if (trend_find_climb(&trend, fmax(shortest_ns, SHORTEST_CLIMB_NS), &climb)) {
+        struct growth growth = weigh_climb(analysis, kind, &climb, now_ns);
+        if (climb.to_bytes - climb.from_bytes > slack_bytes &&
+            (!climb.recurs || matters(analysis, kind, &growth)))
+            return growth;
+    }
+    double level_ns = trend_level_ns(&trend, fmax(shortest_ns / 2, SHORTEST_LEVEL_NS), slack_bytes);
+    return (struct growth){
+        .state = level_ns > 0 ? GROWTH_LEVEL : GROWTH_UNKNOWN,
+        .from_ns = (uint64_t)(now_ns - level_ns),
+        .to_ns = (uint64_t)now_ns,
+    };
 }

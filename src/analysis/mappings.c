@@ -3,7 +3,7 @@
 // glibc keeps this many bytes of joined threads' stacks for the next ones.
 #define STACK_CACHE_BYTES (40.0 * 1024 * 1024)
 
-static int by_most_resident(const void *a, const void *b)
+int mapping_order(const void *a, const void *b)
 {
     const struct mapping *first = a, *second = b;
     double order = second->resident_bytes.value - first->resident_bytes.value;
@@ -34,7 +34,7 @@ GArray *mappings_at(const struct ledger *ledger)
                                   resident_bytes(ledger, sum)};
         g_array_append_val(mappings, mapping);
     }
-    g_array_sort(mappings, by_most_resident);
+    g_array_sort(mappings, mapping_order);
     return mappings;
 }
 
@@ -65,19 +65,24 @@ GArray *mappings_grown(const struct ledger *before, const struct ledger *after,
         now.resident_bytes = (struct figure){bytes, fmin(now.resident_bytes.error, bytes)};
         g_array_append_val(grown, now);
     }
-    g_array_sort(grown, by_most_resident);
+    g_array_sort(grown, mapping_order);
     return grown;
+}
+
+void mapping_add(struct mapping *sum, const struct mapping *part)
+{
+    sum->ranges += part->ranges;
+    sum->mapped_bytes += part->mapped_bytes;
+    // Sites share the ledger's error, and bounds stay bounds.
+    sum->resident_bytes.value += part->resident_bytes.value;
+    sum->resident_bytes.error += part->resident_bytes.error;
 }
 
 struct mapping mappings_total(const GArray *mappings)
 {
     struct mapping total = {0};
-    for (unsigned i = 0; i < mappings->len; i++) {
-        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
-        total.ranges += mapping->ranges;
-        total.mapped_bytes += mapping->mapped_bytes;
-        total.resident_bytes = figure_sum(total.resident_bytes, mapping->resident_bytes);
-    }
+    for (unsigned i = 0; i < mappings->len; i++)
+        mapping_add(&total, &g_array_index(mappings, struct mapping, i));
     return total;
 }
 

@@ -20,6 +20,11 @@ GArray *mappings_at(const struct ledger *ledger);
 GArray *mappings_grown(const struct ledger *before, const struct ledger *after,
                        enum wire_owner owner);
 
+// For sorting: the most resident first.
+int mapping_order(const void *a, const void *b);
+
+void mapping_add(struct mapping *sum, const struct mapping *part);
+
 // The sum of some mappings, as that of site 0.
 struct mapping mappings_total(const GArray *mappings);
 

@@ -1,51 +1,63 @@
 // Bytes in use rise and do not level off: a leak, or a cache or queue without a bound.
-#include "analysis/growth.h"
+#include "findings/growth_story.h"
 #include "findings/rules.h"
 
-// Any program grows while it starts, and a batch job until it is done. One that then frees all it
-// took has to have grown for longer.
-static bool lasted(const struct analysis *analysis, const struct growth *growth)
+static double gained_bytes(const struct analysis *analysis, const struct site *site)
 {
-    bool freed_at_exit =
-        analysis->timeline.teardown_ns != UINT64_MAX &&
-        analysis->totals.live_bytes.value < (growth->from_bytes + growth->to_bytes) / 2;
-    return (double)(growth->to_ns - growth->from_ns) >= (freed_at_exit ? 5e9 : 0.75e9);
+    const struct ledger *before = analysis->growth[GROWTH_HEAP].before;
+    return site->usage.live_bytes.value -
+           figure_or_zero(site_bytes_at(analysis->model, site->index, before));
 }
 
-static const struct ledger *ledger_at(const struct analysis *analysis, uint64_t time_ns)
+// A site has grown by no more than it has alive from since the rise began. That alone would accuse
+// a cache that replaces its blocks, perhaps by another way than it was filled, so it is also held
+// to what it has gained, and to what its caller has.
+static double grown_bytes(const struct analysis *analysis, const struct site *site,
+                          const void *young_bytes)
 {
-    const struct ledger *ledger = analysis->ledgers.items;
-    while (ledger < analysis->end && ledger[1].time_ns <= time_ns)
-        ledger++;
-    return ledger;
+    double bytes = fmin(((const double *)young_bytes)[site->index], gained_bytes(analysis, site));
+    double gains = 0, net = 0;
+    for (size_t i = 0; bytes > 0 && i < analysis->sites.count; i++) {
+        const struct site *other = &analysis->sites.items[i];
+        double gained = other->caller == site->caller ? gained_bytes(analysis, other) : 0;
+        gains += fmax(gained, 0);
+        net += gained;
+    }
+    return net > 0 ? bytes * net / gains : 0;
+}
+
+// The live samples know their age, but only those of the trace's end are there.
+static struct top_callers find_callers(const struct analysis *analysis, const struct growth *growth)
+{
+    const struct model *model = analysis->model;
+    if (analysis->window.to_ns < model->duration_ns || analysis->timeline.teardown_ns != UINT64_MAX)
+        return top_callers_between(analysis, growth->before, analysis->end);
+    g_autofree double *young_bytes = g_new0(double, model->sites.count);
+    for (size_t i = 0; i < model->samples.count; i++) {
+        const struct model_sample *sample = &model->samples.items[i];
+        if (sample->time_ns >= growth->from_ns)
+            young_bytes[sample->site] += sample->weight * (double)sample->usable_bytes;
+    }
+    return top_callers_by(analysis, grown_bytes, young_bytes);
 }
 
 bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
 {
-    struct growth growth;
-    if (!model_has_live_bytes(analysis->model) || analysis->working_ledgers == 0 ||
-        !growth_find(&analysis->timeline, &growth) || !lasted(analysis, &growth))
+    const struct growth *growth = &analysis->growth[GROWTH_HEAP];
+    if (!growth_is_a_finding(analysis, growth))
         return false;
-    const struct ledger *before = ledger_at(analysis, growth.from_ns), *after = analysis->end;
-    double rise = growth.to_bytes - growth.from_bytes, ns = (double)(growth.to_ns - growth.from_ns);
-    struct figure untouched = figure_difference(after->untouched_bytes, before->untouched_bytes);
-    struct figure resident = {rise - fmax(figure_or_zero(untouched), 0), untouched.error};
-    finding->ledger = after;
-    if (!finding_costs_memory(finding, resident, (double)after->rss_bytes))
-        return false;
-
+    double rise = growth->to_bytes - growth->from_bytes;
     finding_summary(finding, "Bytes in use grew by %s in %s and have not levelled off.",
-                    BYTES(rise), DURATION(ns));
-    finding_evidence(
-        finding,
-        "They rose steadily from %s to %s, which is %s a minute. That is a leak, a queue "
-        "without a bound, or a cache that is not yet full.",
-        BYTES(growth.from_bytes), BYTES(growth.to_bytes), BYTES(rise / ns * 60e9));
-    finding_measure(finding, "growth_bytes", UNIT_BYTES, figure_exact(rise));
-    finding_measure(finding, "growth_ns", UNIT_NS, figure_exact(ns));
-    struct top_callers top = top_callers_between(analysis, before, after);
+                    BYTES(rise), DURATION(growth->to_ns - growth->from_ns));
+    finding_evidence(finding,
+                     "They rose steadily from %s to %s, which is %s. That is a leak, a queue "
+                     "without a bound, or a cache that is not yet full.",
+                     BYTES(growth->from_bytes), BYTES(growth->to_bytes),
+                     growth_pace_in_words(rise, growth).text);
+    growth_record(finding, analysis, growth);
+    struct top_callers top = find_callers(analysis, growth);
     finding_list_callers(finding, &top, "The growth is in:");
-    finding_cure(finding, CURE_ACTION, "free or bound what grows", resident,
+    finding_cure(finding, CURE_ACTION, "free or bound what grows", growth->resident_bytes,
                  "%s%s%sIf it is a cache, check its limit, and look again once that is reached. No "
                  "allocator or setting can give back memory that is in use.",
                  top.count ? "Start at " : "", top.count ? top.items[0].caller : "",

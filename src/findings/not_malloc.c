@@ -1,25 +1,53 @@
 // Most of RSS never went through malloc, so no allocator can change it.
 #include "analysis/ceilings.h"
+#include "analysis/mapping_callers.h"
+#include "findings/mapping_evidence.h"
 #include "findings/rules.h"
+#include "programs/program.h"
 
-static bool is_mysql(const struct analysis *analysis)
+// A trace that does not say whose the mappings are gets the benefit of the doubt.
+static bool is_mostly_the_pool(const struct model *model, const GArray *mappings)
 {
-    const char *name = analysis->model->process.name;
-    return g_str_has_prefix(name, "mysqld") || g_str_has_prefix(name, "mariadbd");
+    g_autoptr(GArray) callers = mapping_callers(model, mappings);
+    for (unsigned i = 0; i < callers->len; i++) {
+        const struct mapping_caller *caller = &g_array_index(callers, struct mapping_caller, i);
+        if (wire_mapping_owner(caller->sum.kind) == WIRE_OWNER_PROGRAM)
+            return caller->is_pool || caller->sum.site == MODEL_UNKNOWN_SITE;
+    }
+    return true;
 }
 
-static void advise_on_mappings(struct finding *finding, const struct analysis *analysis,
-                               struct figure bytes)
+static void describe_mappings(struct finding *finding, const struct model *model,
+                              const struct ledger *ledger)
 {
-    if (is_mysql(analysis))
-        finding_cure(finding, CURE_ACTION, "lower innodb_buffer_pool_size", bytes,
-                     "Only if the server must use less: InnoDB maps its pool itself, and a pool "
-                     "that has filled is doing its job.");
+    g_autoptr(GArray) mappings = mappings_at(ledger);
+    struct figure bytes = ledger->rows[LEDGER_PROGRAM_MAPPINGS];
+    const struct program_pool *pool = &program_by_file(model->process.executable)->pool;
+    finding_evidence(finding, "%s is in mappings that the program made itself.", FIGURE(bytes));
+    finding_list_mappings(finding, model, mappings, WIRE_OWNER_PROGRAM, "They were made by:");
+    if (pool->name && is_mostly_the_pool(model, mappings))
+        finding_cure(finding, pool->shrink.kind, pool->shrink.setting, bytes, "%s",
+                     pool->shrink.note);
     else
         finding_cure(
             finding, CURE_ACTION, "shrink the program's own pools", bytes,
-            "Look for the size of a buffer pool, a cache or a managed heap in its settings. "
-            "pmap -x PID lists the mappings.");
+            "Look for the size of a buffer pool, a cache or a managed heap in its settings.");
+}
+
+static void describe_stacks(struct finding *finding, const struct model *model,
+                            const struct ledger *ledger)
+{
+    g_autoptr(GArray) mappings = mappings_at(ledger);
+    struct figure bytes = ledger->rows[LEDGER_STACKS];
+    unsigned threads = ledger->survey->tick.threads;
+    double unjoined = mappings_unjoined_threads(model, ledger);
+    finding_evidence(finding, "%s is in stacks.", FIGURE(bytes));
+    if (!finding_blame_unjoined_threads(finding, model, ledger, threads + unjoined, bytes)) {
+        finding_evidence(finding, "The process had %s thread%s.", COUNT(threads), PLURAL(threads));
+        finding_cure(finding, CURE_ACTION, "run fewer threads, or use less stack", bytes,
+                     "A stack keeps every page that its thread ever reached.");
+    }
+    finding_list_mappings(finding, model, mappings, WIRE_OWNER_STACK, "They were created by:");
 }
 
 static void describe(struct finding *finding, const struct analysis *analysis,
@@ -29,18 +57,10 @@ static void describe(struct finding *finding, const struct analysis *analysis,
     struct figure mappings = ledger->rows[LEDGER_PROGRAM_MAPPINGS];
     struct figure stacks = ledger->rows[LEDGER_STACKS], data = ledger->rows[LEDGER_STATIC_DATA];
     double notable = finding->bytes_at_stake.value / 5;
-    if (mappings.value >= notable) {
-        finding_evidence(finding, "%s is in mappings that the program made itself.",
-                         FIGURE(mappings));
-        advise_on_mappings(finding, analysis, mappings);
-    }
-    if (stacks.value >= notable) {
-        unsigned threads = ledger->survey->tick.threads;
-        finding_evidence(finding, "%s is in the stacks of %s thread%s.", FIGURE(stacks),
-                         COUNT(threads), PLURAL(threads));
-        finding_cure(finding, CURE_ACTION, "run fewer threads, or use less stack", stacks,
-                     "A stack keeps every page that its thread ever reached.");
-    }
+    if (mappings.value >= notable)
+        describe_mappings(finding, analysis->model, ledger);
+    if (stacks.value >= notable)
+        describe_stacks(finding, analysis->model, ledger);
     if (data.value >= notable) {
         finding_evidence(finding, "%s is static data.", FIGURE(data));
         finding_cure(finding, CURE_ACTION, "shrink the static arrays", data,

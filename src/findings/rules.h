@@ -8,6 +8,7 @@
 #define RULE_TABLE(X)                               \
     X(bypassed, "bypassed")                         \
     X(live_growth, "live-growth")                   \
+    X(mapping_growth, "mapping-growth")             \
     X(huge_pages, "huge-pages")                     \
     X(thread_caches, "thread-caches")               \
     X(mmap_threshold_drift, "mmap-threshold-drift") \

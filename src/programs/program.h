@@ -10,6 +10,7 @@
 struct program_pool {
     const char *name; // NULL if it has none
     struct cure_row shrink;
+    const char *functions[6]; // prefixes; one of them is in the stack that maps it
 };
 
 struct program {

@@ -1,7 +1,5 @@
 #include "report/answer.h"
 
-#include "analysis/growth.h"
-
 // A ledger this close to the kernel's high-water mark is the peak.
 #define PEAK_SHARE 0.97
 
@@ -119,14 +117,14 @@ static double most_ever_in_use(const struct analysis *analysis)
 
 static void rule_out_a_leak(GPtrArray *answer, const struct report *report)
 {
-    struct growth growth;
     const struct analysis *analysis = report->analysis;
     double most = most_ever_in_use(analysis);
-    if (report_finding(report, "live-growth") || report->doubts->len)
+    if (report_finding(report, "live-growth") || report_finding(report, "mapping-growth") ||
+        report->doubts->len)
         return;
     if (most < NO_LEAK_SHARE * (double)report->ledger->rss_bytes)
         sentences_add(answer, "That is not a leak: bytes in use never passed %s.", BYTES(most));
-    else if (!growth_find(&analysis->timeline, &growth))
+    else if (analysis->growth[GROWTH_HEAP].state == GROWTH_LEVEL)
         sentences_add(answer, "That is not a leak: bytes in use are not growing.");
 }
 

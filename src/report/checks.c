@@ -1,25 +1,68 @@
 #include "report/checks.h"
 
-#include "analysis/growth.h"
+#include "analysis/mappings.h"
+#include "findings/growth_story.h"
 
 // Each returns its text, or NULL if it has nothing to say.
+
+static char *describe_rise(const char *subject, const struct growth *growth)
+{
+    static const char *const doubts[] = {
+        [GROWTH_NO_DOUBT] = "there is no survey to say more",
+        [GROWTH_SLIGHT] = "that is too little of RSS to call it a leak",
+        [GROWTH_RECURS] = "they have come down from such a rise before",
+        [GROWTH_SLOWING] = "they are slowing, as when a cache fills",
+        [GROWTH_FREED] = "the program freed them to exit",
+        [GROWTH_STARTING] = "the process may still be starting",
+    };
+    return g_strdup_printf("%s rose by %s in the last %s, but %s", subject,
+                           BYTES(growth->to_bytes - growth->from_bytes),
+                           DURATION(growth->to_ns - growth->from_ns), doubts[growth->doubt]);
+}
+
+static char *describe_growth(const char *subject, const struct growth *growth)
+{
+    if (growth->state == GROWTH_UNKNOWN)
+        return g_strdup_printf("whether %s are level cannot be told yet", subject);
+    if (growth->state == GROWTH_LEVEL)
+        return g_strdup_printf("%s have not grown in the last %s", subject,
+                               DURATION(growth->to_ns - growth->from_ns));
+    return describe_rise(subject, growth);
+}
 
 static char *check_growth(const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
-    const struct model_tick *end = analysis->timeline.end;
-    struct growth growth;
-    if (report_finding(report, "live-growth") || !end ||
+    if (report_finding(report, "live-growth") || !analysis->timeline.end ||
         !figure_is_observed(analysis->totals.peak_live_bytes))
         return NULL;
-    if (growth_find(&analysis->timeline, &growth) && growth.to_bytes > 1.05 * growth.from_bytes)
-        return g_strdup_printf("allocated bytes rose by %s in the last %s: too little, or too "
-                               "briefly, to call it a leak",
-                               BYTES(growth.to_bytes - growth.from_bytes),
-                               DURATION(growth.to_ns - growth.from_ns));
-    return g_strdup_printf("allocated bytes peaked at %s after %s, with no steady rise at the end",
+    g_autofree char *now = describe_growth("allocated bytes", &analysis->growth[GROWTH_HEAP]);
+    return g_strdup_printf("%s; they peaked at %s after %s", now,
                            BYTES(analysis->totals.peak_live_bytes.value),
                            DURATION(analysis->totals.peak_live_time_ns));
+}
+
+// Only where there are enough to matter.
+static char *check_mapped(const struct report *report, enum growth_kind kind, enum ledger_row row,
+                          const char *subject)
+{
+    const struct ledger *end = report->analysis->end;
+    const struct growth *growth = &report->analysis->growth[kind];
+    if (!end || !end->survey->has_mappings || growth_is_a_finding(report->analysis, growth) ||
+        !(end->rows[row].value >= FINDING_MIN_BYTES))
+        return NULL;
+    return describe_growth(subject, growth);
+}
+
+static char *check_mappings(const struct report *report)
+{
+    return check_mapped(report, GROWTH_MAPPINGS, LEDGER_PROGRAM_MAPPINGS,
+                        "the bytes that the program maps, touched or not,");
+}
+
+static char *check_stacks(const struct report *report)
+{
+    return check_mapped(report, GROWTH_STACKS, LEDGER_STACKS, "the bytes mapped for stacks");
 }
 
 static char *check_arenas(const struct report *report)
@@ -53,6 +96,16 @@ static char *check_address_space(const struct report *report)
     if (timeline->peak_vsz_bytes / 2 < timeline->peak_rss_bytes ||
         timeline->peak_vsz_bytes - timeline->peak_rss_bytes < 128 << 20)
         return NULL;
+    const struct analysis *analysis = report->analysis;
+    double unjoined = mappings_unjoined_threads(report->model, analysis->end);
+    if (unjoined > 0)
+        return g_strdup_printf("%s includes the stacks of at least %s finished thread%s that "
+                               "nothing has joined",
+                               BYTES(timeline->peak_vsz_bytes), COUNT(unjoined), PLURAL(unjoined));
+    if (analysis->growth[GROWTH_MAPPINGS].state >= GROWTH_RISING ||
+        analysis->growth[GROWTH_STACKS].state >= GROWTH_RISING)
+        return g_strdup_printf("%s is rising, as the program maps more",
+                               BYTES(timeline->peak_vsz_bytes));
     return g_strdup_printf("%s is harmless: it counts reserved addresses, which take no memory",
                            BYTES(timeline->peak_vsz_bytes));
 }
@@ -89,8 +142,9 @@ GArray *checks_make(const struct report *report)
         const char *topic;
         char *(*make)(const struct report *report);
     } makers[] = {
-        {"growth", check_growth},     {"arenas", check_arenas},     {"untouched", check_untouched},
-        {"VSZ", check_address_space}, {"activity", check_activity}, {"teardown", check_teardown},
+        {"growth", check_growth},     {"mappings", check_mappings},   {"stacks", check_stacks},
+        {"arenas", check_arenas},     {"untouched", check_untouched}, {"VSZ", check_address_space},
+        {"activity", check_activity}, {"teardown", check_teardown},
     };
     GArray *checks = g_array_new(false, false, sizeof(struct check));
     g_array_set_clear_func(checks, clear_check);

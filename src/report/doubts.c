@@ -119,6 +119,22 @@ static char *unexplained(const struct report *report)
                            BYTES(bytes));
 }
 
+// A rise that the program has come down from before, or freed to exit, leaves nothing open.
+static char *still_rising(const struct report *report)
+{
+    for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++) {
+        const struct growth *growth = &report->analysis->growth[kind];
+        if (growth->state == GROWTH_RISING && growth->doubt != GROWTH_RECURS &&
+            report->model->state != TRACE_EXITED && report->model->state != TRACE_REPLACED &&
+            growth->resident_bytes.value >= FINDING_MIN_BYTES)
+            return g_strdup_printf("memory use rose by %s in the last %s, and it is too early to "
+                                   "call that a leak",
+                                   FIGURE(growth->resident_bytes),
+                                   DURATION(growth->to_ns - growth->from_ns));
+    }
+    return NULL;
+}
+
 static void clear_doubt(void *doubt)
 {
     g_free(((struct doubt *)doubt)->reason);
@@ -144,6 +160,7 @@ GArray *doubts_list(const struct report *report)
         {"stale_survey", stale_survey, WATCH},
         {"unexplained", unexplained,
          "`pmap -x PID`, while it runs, shows which mappings hold that."},
+        {"still_rising", still_rising, "Look again after as long again: a cache levels off."},
     };
     GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
     g_array_set_clear_func(doubts, clear_doubt);

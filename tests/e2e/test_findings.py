@@ -16,6 +16,7 @@ MEMORY_FINDINGS = {
     "huge-pages",
     "lazy-free",
     "live-growth",
+    "mapping-growth",
     "mmap-threshold-drift",
     "not-malloc",
     "past-peak",
@@ -158,7 +159,7 @@ CHANGES = [
         "make_session",
         Scene("survivors together MallocExtension_ReleaseFreeMemory", "tcmalloc"),
     ),
-    (Scene("growth"), "live-growth", 72, "remember_query", Scene("growth bounded")),
+    (Scene("growth"), "live-growth", 80, "remember_query", Scene("growth bounded")),
     (
         Scene("rounding 4128 24000", "jemalloc"),
         "size-class-rounding",

@@ -1,5 +1,6 @@
 #include "output/json/report.h"
 
+#include "output/json/growth.h"
 #include "output/json/kernel.h"
 #include "output/json/memory.h"
 #include "output/json/prescription.h"
@@ -200,6 +201,7 @@ json_object *json_report(const struct report *report)
     json_kernel(root, analysis);
     put_marks(root, analysis);
     put_modules(json_put_array(root, "modules"), report->model);
+    json_growth(root, analysis);
     json_sites(root, analysis);
     if (!model_is_traced(report->model))
         json_untraced(root, report);

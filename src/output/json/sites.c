@@ -1,5 +1,8 @@
 #include "output/json/sites.h"
 
+#include "analysis/callers.h"
+#include "analysis/mappings.h"
+
 static void put_usage(json_object *object, const struct site_usage *usage)
 {
     json_put_figure(object, "allocated_bytes", usage->allocated_bytes);
@@ -72,8 +75,41 @@ static void put_frame(json_object *frames, GHashTable *made, const struct symbol
     g_hash_table_insert(made, (void *)symbol, frame);
 }
 
+static void put_stack(json_object *entry, GHashTable *made, const struct model *model, size_t site)
+{
+    json_put_bool(entry, "cut_short", model->sites.items[site].cut_short);
+    json_object *frames = json_put_array(entry, "frames");
+    struct symbol_list stack = symbols_of_site(model->symbols, site);
+    for (size_t i = 0; i < stack.count; i++)
+        put_frame(frames, made, &stack.items[i]);
+}
+
+static void put_mappings(json_object *root, const char *name, GHashTable *made,
+                         const struct model *model, const struct ledger *ledger)
+{
+    if (!ledger || !ledger->survey->has_mappings) {
+        json_put_null(root, name);
+        return;
+    }
+    json_object *array = json_put_array(root, name);
+    g_autoptr(GArray) mappings = mappings_at(ledger);
+    for (unsigned i = 0; i < mappings->len; i++) {
+        const struct mapping *mapping = &g_array_index(mappings, struct mapping, i);
+        json_object *entry = json_put_object(array, NULL);
+        json_put_text(entry, "caller", callers_attribute_kernel_call(model, mapping->site).caller);
+        json_put_text(entry, "kind", wire_mapping_kind_name(mapping->kind));
+        json_put_figure(entry, "resident_bytes", mapping->resident_bytes);
+        json_put_whole(entry, "mapped_bytes", mapping->mapped_bytes);
+        json_put_whole(entry, "ranges", mapping->ranges);
+        put_stack(entry, made, model, mapping->site);
+    }
+}
+
 void json_sites(json_object *root, const struct analysis *analysis)
 {
+    g_autoptr(GHashTable) made = g_hash_table_new(hash_symbol, is_same_symbol);
+    put_mappings(root, "mappings", made, analysis->model, analysis->end);
+    put_mappings(root, "mappings_at_peak", made, analysis->model, analysis->peak);
     if (!analysis->totals.observed ||
         (analysis->sites.count == 0 && !analysis->model->sample_bytes)) {
         json_put_null(root, "callers");
@@ -81,17 +117,12 @@ void json_sites(json_object *root, const struct analysis *analysis)
         return;
     }
     put_callers(root, &analysis->sites);
-    g_autoptr(GHashTable) made = g_hash_table_new(hash_symbol, is_same_symbol);
     json_object *array = json_put_array(root, "sites");
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const struct site *site = &analysis->sites.items[i];
         json_object *entry = json_put_object(array, NULL);
         json_put_text(entry, "caller", site->caller ? site->caller->label : NULL);
         put_usage(entry, &site->usage);
-        json_put_bool(entry, "cut_short", site->cut_short);
-        json_object *frames = json_put_array(entry, "frames");
-        struct symbol_list stack = symbols_of_site(analysis->model->symbols, site->index);
-        for (size_t j = 0; j < stack.count; j++)
-            put_frame(frames, made, &stack.items[j]);
+        put_stack(entry, made, analysis->model, site->index);
     }
 }

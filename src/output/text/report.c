@@ -5,6 +5,7 @@
 #include "output/text/histograms.h"
 #include "output/text/kernel.h"
 #include "output/text/ledger.h"
+#include "output/text/mappings.h"
 #include "output/text/prescription.h"
 #include "output/text/sites.h"
 #include "output/text/terminal.h"
@@ -52,6 +53,7 @@ void text_report(FILE *out, const struct report *report)
     text_findings(out, report);
     text_prescription(out, report);
     text_callers(out, analysis);
+    text_mappings(out, report);
     print_checks(out, report);
     print_caveats(out, report);
     if (report->next_start) {
