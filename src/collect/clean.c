@@ -69,8 +69,8 @@ static void clean_directory(char *directory, struct clean_options options,
                             struct clean_outcome *outcome)
 {
     g_autoptr(GPtrArray) found = locate_all((char *[]){directory, NULL}, NULL);
-    g_autofree struct candidate *candidates = g_new(struct candidate, found->len);
-    g_autofree struct wire_stored_trace *traces = g_new(struct wire_stored_trace, found->len);
+    struct candidate *candidates = g_new(struct candidate, found->len);
+    struct wire_stored_trace *traces = g_new(struct wire_stored_trace, found->len);
     size_t count = 0;
     for (size_t i = 0; i < found->len; i++) {
         candidates[count].found = found->pdata[i];
@@ -87,6 +87,8 @@ static void clean_directory(char *directory, struct clean_options options,
             ++*candidates[i].kept;
         else
             remove_trace(candidates[i].found, options.dry_run, outcome);
+    g_free(candidates);
+    g_free(traces);
 }
 
 // Only rmdir is used, so whatever a spool still holds keeps it there.

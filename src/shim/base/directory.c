@@ -179,9 +179,9 @@ static void remove_surplus(struct listing *listing, struct wire_retention *rules
     }
 }
 
-// With `rules`, whose space it is, this also sweeps.
-static bool look(const char *path, struct wire_space *space, struct wire_retention *rules)
+static bool look(const char *path, struct wire_retention *rules, bool sweeps)
 {
+    struct wire_space *space = &rules->space;
     struct stat status = {0};
     if (system_call(newfstatat, AT_FDCWD, path, &status, 0) != 0)
         return false;
@@ -190,15 +190,15 @@ static bool look(const char *path, struct wire_space *space, struct wire_retenti
     if (system_failed(address))
         return false;
     struct listing *listing = (struct listing *)address;
-    listing->room = rules ? SWEEP_SAMPLE : MEASURE_SAMPLE;
+    listing->room = sweeps ? SWEEP_SAMPLE : MEASURE_SAMPLE;
     listing->chance = directory_draw_lot(UINT64_MAX);
     if (space->is_in_memory)
         add_ancestors(listing, path, status);
     opened.status = status;
     bool is_open = open_directory(path);
     if (is_open)
-        measure(listing, rules ? system_call(geteuid, 0) : -1, space);
-    if (is_open && rules)
+        measure(listing, sweeps ? system_call(geteuid, 0) : -1, space);
+    if (is_open && sweeps)
         remove_surplus(listing, rules);
     close_directory();
     system_call(munmap, listing, sizeof *listing);
@@ -207,10 +207,13 @@ static bool look(const char *path, struct wire_space *space, struct wire_retenti
 
 bool directory_measure(const char *path, struct wire_space *space)
 {
-    return look(path, space, NULL);
+    struct wire_retention rules = {.space = *space};
+    bool is_measured = look(path, &rules, false);
+    *space = rules.space;
+    return is_measured;
 }
 
 bool directory_sweep(const char *path, struct wire_retention *rules)
 {
-    return look(path, &rules->space, rules);
+    return look(path, rules, true);
 }
