@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "analysis/mappings.h"
 #include "analysis/trend.h"
+#include "wire/less.h"
 
 #define MIB (1024.0 * 1024)
 
@@ -174,6 +175,41 @@ static struct growth weigh_climb(const struct analysis *analysis, enum growth_ki
     return growth;
 }
 
+// From when on the program has hardly allocated or touched anything.
+static double idle_from_ns(const struct analysis *analysis, double slack_bytes)
+{
+    const struct model_tick *end = analysis->timeline.end, *tick = end;
+    if (!end)
+        return 0;
+    for (; tick > analysis->timeline.ticks; tick--) {
+        double faults = (double)wire_less(end->minor_faults, tick[-1].minor_faults);
+        if ((double)wire_less(end->allocated_bytes, tick[-1].allocated_bytes) > slack_bytes ||
+            faults * analysis->model->process.page_bytes > slack_bytes)
+            break;
+    }
+    return (double)tick->time_ns;
+}
+
+// A leak rests while its program does, so a short rest after a long climb proves nothing.
+static bool climbed_until_idle(const struct analysis *analysis, enum growth_kind kind,
+                               struct trend trend, double slack_bytes, struct growth *growth)
+{
+    double now_ns = trend.points[trend.count - 1].time_ns;
+    double idle_ns = idle_from_ns(analysis, slack_bytes);
+    while (trend.count > 1 && trend.points[trend.count - 1].time_ns > idle_ns)
+        trend.count--;
+    double until_ns = trend.points[trend.count - 1].time_ns;
+    trend.longest_ns -= now_ns - until_ns;
+    struct climb climb;
+    if (!trend_find_climb(&trend, fmax(ALWAYS_A_CLIMB_NS, now_ns - idle_ns), &climb))
+        return false;
+    *growth = weigh_climb(analysis, kind, &climb, until_ns);
+    bool is_like_a_leak = growth->state == GROWTH_GROWING || growth->doubt == GROWTH_STARTING;
+    growth->state = GROWTH_RISING;
+    growth->doubt = GROWTH_IDLE;
+    return is_like_a_leak;
+}
+
 struct growth growth_judge(const struct analysis *analysis, enum growth_kind kind)
 {
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(struct trend_point));
@@ -197,6 +233,9 @@ struct growth growth_judge(const struct analysis *analysis, enum growth_kind kin
             (!climb.recurs || matters(analysis, kind, &growth)))
             return growth;
     }
+    struct growth resting;
+    if (climbed_until_idle(analysis, kind, trend, slack_bytes, &resting))
+        return resting;
     double level_ns = trend_level_ns(&trend, fmax(shortest_ns / 2, SHORTEST_LEVEL_NS), slack_bytes);
     return (struct growth){
         .state = level_ns > 0 ? GROWTH_LEVEL : GROWTH_UNKNOWN,

@@ -25,6 +25,7 @@ enum growth_doubt {
     GROWTH_SLOWING,  // as a cache that is filling
     GROWTH_FREED,    // it was brief, and the program freed it to exit
     GROWTH_STARTING, // a running program has done nothing else since it started, moments ago
+    GROWTH_IDLE,     // it went on until the program fell idle, at to_ns
 };
 
 struct growth {

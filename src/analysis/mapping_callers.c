@@ -39,8 +39,7 @@ static void add_mapping(GArray *callers, const struct model *model, const struct
                        ((struct mapping_caller){g_steal_pointer(&label), false, *mapping}));
 }
 
-// A stripped program shows only the function that it maps all its buffers with, so the pool is the
-// largest of those.
+// A stripped program may map other buffers through the same function, so the pool is the largest.
 static void name_the_pool(GArray *callers, const struct model *model)
 {
     const struct program_pool *pool = &program_by_file(model->process.executable)->pool;

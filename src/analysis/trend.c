@@ -60,11 +60,11 @@ static double floor_at(const struct floor *floor, double time_ns)
     return floor->bytes[index_at(floor, time_ns)];
 }
 
-// Each half of the way took the pace down, and the two together by 40%.
+// The pace fell by 40%, over the whole way, and has not settled.
 static bool slows(const double quarters[QUARTERS])
 {
     return quarters[3] < 0.6 * quarters[0] && quarters[2] < 0.9 * quarters[0] &&
-           quarters[3] < 0.9 * quarters[1];
+           quarters[3] < 0.9 * quarters[1] && quarters[3] < 0.95 * quarters[2];
 }
 
 static bool rises_evenly(const struct floor *floor, double length_ns, struct stretch *stretch)

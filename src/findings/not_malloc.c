@@ -5,14 +5,16 @@
 #include "findings/rules.h"
 #include "programs/program.h"
 
-// A trace that does not say whose the mappings are gets the benefit of the doubt.
+// Where no site is known to be the pool, it gets the benefit of the doubt.
 static bool is_mostly_the_pool(const struct model *model, const GArray *mappings)
 {
     g_autoptr(GArray) callers = mapping_callers(model, mappings);
+    bool is_largest = true;
     for (unsigned i = 0; i < callers->len; i++) {
         const struct mapping_caller *caller = &g_array_index(callers, struct mapping_caller, i);
-        if (wire_mapping_owner(caller->sum.kind) == WIRE_OWNER_PROGRAM)
-            return caller->is_pool || caller->sum.site == MODEL_UNKNOWN_SITE;
+        if (caller->is_pool)
+            return is_largest;
+        is_largest &= wire_mapping_owner(caller->sum.kind) != WIRE_OWNER_PROGRAM;
     }
     return true;
 }

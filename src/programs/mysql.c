@@ -9,5 +9,5 @@ const struct program mysql_program = {
               .setting = "lower innodb_buffer_pool_size",
               .note = "Only if the server must use less: InnoDB maps its pool itself, and a pool "
                       "that has filled is doing its job."},
-             {"buf_pool", "buf_chunk", "my_virtual_mem_", "my_large_"}},
+             {"buf_pool", "buf_chunk", "my_virtual_mem_", "my_large_virtual"}},
 };

@@ -14,8 +14,9 @@ static char *describe_rise(const char *subject, const struct growth *growth)
         [GROWTH_SLOWING] = "they are slowing, as when a cache fills",
         [GROWTH_FREED] = "the program freed them to exit",
         [GROWTH_STARTING] = "the process may still be starting",
+        [GROWTH_IDLE] = "the program has been idle since",
     };
-    return g_strdup_printf("%s rose by %s in the last %s, but %s", subject,
+    return g_strdup_printf("%s rose by %s in %s, but %s", subject,
                            BYTES(growth->to_bytes - growth->from_bytes),
                            DURATION(growth->to_ns - growth->from_ns), doubts[growth->doubt]);
 }

@@ -124,6 +124,10 @@ static char *still_rising(const struct report *report)
 {
     for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++) {
         const struct growth *growth = &report->analysis->growth[kind];
+        if (growth->doubt == GROWTH_IDLE)
+            return g_strdup_printf("memory use rose by %s in %s, until the program fell idle",
+                                   FIGURE(growth->resident_bytes),
+                                   DURATION(growth->to_ns - growth->from_ns));
         if (growth->state == GROWTH_RISING && growth->doubt != GROWTH_RECURS &&
             report->model->state != TRACE_EXITED && report->model->state != TRACE_REPLACED &&
             growth->resident_bytes.value >= FINDING_MIN_BYTES)
@@ -160,7 +164,8 @@ GArray *doubts_list(const struct report *report)
         {"stale_survey", stale_survey, WATCH},
         {"unexplained", unexplained,
          "`pmap -x PID`, while it runs, shows which mappings hold that."},
-        {"still_rising", still_rising, "Look again after as long again: a cache levels off."},
+        {"still_rising", still_rising,
+         "Look again after as much load again: a cache levels off, and a leak does not."},
     };
     GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
     g_array_set_clear_func(doubts, clear_doubt);

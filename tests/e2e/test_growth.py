@@ -53,6 +53,11 @@ def test_an_old_server_that_does_not_leak_now_is_quiet(sandbox, arguments):
         assert result["growth"]["heap"]["duration_ns"] > 6 * DAY_NS
 
 
+def test_idle_time_does_not_show_that_a_leak_has_stopped(sandbox):
+    result = old_server(sandbox, "30 14 5 idle")
+    assert (result["health"], result["growth"]["heap"]["doubt"]) == ("inconclusive", "idle")
+
+
 def test_threads_that_are_never_joined(checked):
     result = report(record(checked, "unjoined_threads"))
     finding = growths(result)["mapping-growth"]

@@ -5,6 +5,7 @@ import pwd
 import re
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -93,6 +94,44 @@ def test_bare_preload_chooses_jemalloc_and_survives_kill_9(sandbox, server):
     summary = server.report()
     assert (summary["process"]["state"], summary["backend"]["name"]) == ("unfinished", "jemalloc")
     assert "did not finish" in sandbox.malltrace("report", server.pid).stdout
+
+
+def growth_findings(summary):
+    return [found for found in summary["findings"] if found["id"].endswith("-growth")]
+
+
+@pytest.mark.slow
+def test_a_level_server_is_quiet_until_a_client_leaks_statements(sandbox, server):
+    sandbox.start("/usr/sbin/mariadbd", *server.options, "--innodb-buffer-pool-size=256M")
+    server.await_start()
+    server.sql("CREATE DATABASE sbtest")
+    tables = sysbench.Tables(count=1, rows=20_000)
+    run(*sysbench.command(server, tables, "oltp_read_write", "prepare"))
+    flags = ["--threads=4", "--rate=20", "--time=600", "run"]
+    sandbox.start(*sysbench.command(server, tables, "oltp_read_write", *flags), traced=False)
+    for _ in range(10):
+        time.sleep(3)
+        summary = server.report()
+        assert growth_findings(summary) == []
+    assert summary["growth"]["heap"]["state"] == "level"
+
+    query = f"SELECT c FROM sbtest.sbtest1 WHERE k IN ({','.join(['?'] * 100)})"
+    leak = (f"PREPARE s{i} FROM '{query}'; DO SLEEP(0.01);" for i in range(16_000))
+    (sandbox.cwd / "leak.sql").write_text("\n".join(leak))
+    client = ["mariadb", "--no-defaults", f"--socket={server.socket}", "--user=root"]
+    sandbox.start(*client, "-e", "source leak.sql", traced=False)
+    wait_until(lambda: growth_findings(server.report()), "the leak to be found")
+    (finding,) = growth_findings(server.report())
+    assert (finding["id"], finding["severity"]) == ("live-growth", "warning")
+    assert "The growth is in:" in finding["evidence"]
+
+
+def test_the_pool_of_a_stripped_server_is_named(sandbox, server):
+    sandbox.start("/usr/sbin/mariadbd", *server.options)
+    server.await_start()
+    server.sql("CREATE DATABASE d; USE d; CREATE TABLE t SELECT seq FROM seq_1_to_100000")
+    text = sandbox.malltrace("report", server.pid).stdout
+    assert "the InnoDB buffer pool" in text.partition("WHO MAPPED IT")[2]
 
 
 def test_safe_script_with_the_shim_preloaded_and_a_malloc_lib(sandbox, server):

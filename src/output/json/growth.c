@@ -6,7 +6,8 @@ void json_growth(json_object *root, const struct analysis *analysis)
 {
     static const char *const kinds[] = {"heap", "mappings", "stacks"};
     static const char *const states[] = {"unknown", "level", "rising", "growing"};
-    static const char *const doubts[] = {NULL, "slight", "recurs", "slowing", "freed", "starting"};
+    static const char *const doubts[] = {NULL,    "slight",   "recurs", "slowing",
+                                         "freed", "starting", "idle"};
     json_object *all = json_put_object(root, "growth");
     for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++) {
         const struct growth *growth = &analysis->growth[kind];

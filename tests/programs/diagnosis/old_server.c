@@ -1,6 +1,7 @@
 // usage: old_server QUIET_DAYS LEAKING_DAYS MIB_A_DAY [OPTION]
 // A server with a cache that it keeps replacing, which starts to leak and is then killed.
-// With "nightly" it frees each day's entries; with "mended" it lives on for half as long again.
+// With "nightly" it frees each day's entries; with "mended" it lives on for half as long again,
+// and with "idle" it does nothing for that long.
 #include "fast_clock.h"
 
 enum { STEPS_A_DAY = 12, ENTRY_BYTES = 43000, CACHED = 500 };
@@ -43,5 +44,6 @@ int main(int argc, char **argv)
     live(atol(argv[1]), 0);
     live(atol(argv[2]), atol(argv[3]) * MIB);
     live(option("mended") ? atol(argv[2]) / 2 : 0, 0);
+    pass_ms(option("idle") ? atol(argv[2]) * DAY_MS / 2 : 0);
     raise(SIGKILL);
 }
