@@ -55,10 +55,11 @@ GArray *blind_spots_list(const struct analysis *analysis)
             analysis->totals.unmatched_frees);
     const struct model_tick *before_gap = analysis->timeline.before_gap;
     if (before_gap)
-        blind_spots_add(spots, "history_thinned",
-                        "what happened between %s and %s, since older readings are thinned out and "
-                        "those are no longer kept",
-                        DURATION(before_gap->time_ns), DURATION(before_gap[1].time_ns));
+        blind_spots_add(
+            spots, "history_thinned",
+            "what happened in the %s after %s, since older readings are thinned out and "
+            "those are no longer kept",
+            DURATION(before_gap[1].time_ns - before_gap->time_ns), DURATION(before_gap->time_ns));
     else if (!analysis->peak && analysis->window.narrowed)
         blind_spots_add(spots, "no_survey",
                         "RSS was not measured inside this window, so there is no ledger");

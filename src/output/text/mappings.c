@@ -21,7 +21,10 @@ void text_mappings(FILE *out, const struct report *report)
             terminal_heading(out, "%-*s %9s  %s", LABEL_COLUMNS + 2, "WHO MAPPED IT", "resident",
                              "mapped");
         fputs("  ", out);
-        terminal_cell(out, STYLE_PLAIN, LABEL_COLUMNS, caller->label);
+        // A pool's name says all, and must not be cut to make room for its functions.
+        g_autofree char *label =
+            g_strndup(caller->label, strcspn(caller->label, caller->is_pool ? ":" : ""));
+        terminal_cell(out, STYLE_PLAIN, LABEL_COLUMNS, label);
         terminal_print(out, STYLE_PLAIN, " %9s  ", FIGURE(sum->resident_bytes));
         if (wire_mapping_owner(sum->kind) == WIRE_OWNER_STACK)
             terminal_line(out, STYLE_PLAIN, "%s stack%s", COUNT(sum->ranges), PLURAL(sum->ranges));
