@@ -30,7 +30,9 @@ def old_server(sandbox, arguments):
 
 
 def mappings_by_function(result):
-    return {entry["frames"][0]["function"]: entry for entry in result["mappings"] if entry["frames"]}
+    return {
+        entry["frames"][0]["function"]: entry for entry in result["mappings"] if entry["frames"]
+    }
 
 
 @pytest.mark.parametrize(("quiet", "days", "mib"), [(0, 150, 1), (30, 3, 60), (30, 14, 15)])
