@@ -39,8 +39,8 @@ Control characters in names are spelt out, as in *\\x1b*.
 
 *--measure* _BYTES_
 	What the numbers of *folded* are. *peak*, the default: the most that each
-	stack ever had in use. *rss-peak*: in use when RSS was highest, for the 24
-	largest stacks. *live*: in use when the trace ends. *allocated*: all that
+	stack ever had in use. *rss-peak*: in use when RSS was highest.
+	*live*: in use when the trace ends. *allocated*: all that
 	was allocated.
 
 *--table* _TABLE_

@@ -38,7 +38,8 @@ are given none.
 
 *unfinished*
 	A signal ended it, as the OOM killer's does. A plain copy of a running
-	process's trace looks the same.
+	process's trace looks the same, and so does a Go program that exited, unless
+	*malltrace run* started it.
 
 # EXIT STATUS
 

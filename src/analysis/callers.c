@@ -143,6 +143,9 @@ static void add_usage(struct site_usage *sum, const struct site_usage *usage)
     sum->bytes_at_peak = figure_sum(sum->bytes_at_peak, usage->bytes_at_peak);
     sum->bytes_at_end = figure_sum(sum->bytes_at_end, usage->bytes_at_end);
     sum->allocated_blocks += usage->allocated_blocks;
+    sum->owned.blocks += usage->owned.blocks;
+    sum->owned.bytes += usage->owned.bytes;
+    sum->owned.requested_bytes += usage->owned.requested_bytes;
     sum->live_blocks += usage->live_blocks;
     sum->requested_bytes += usage->requested_bytes;
     sum->freed_bytes += usage->freed_bytes;

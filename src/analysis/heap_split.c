@@ -52,10 +52,10 @@ static double whole_page_rounding_bytes(const struct model *model,
     double bytes = 0;
     for (size_t i = 0; i < survey->live_sites.count; i++) {
         const struct model_site *site = &model->sites.items[survey->live_sites.items[i].site];
-        if (!(site->allocated_blocks > 0 && site->allocated_bytes.sum > 0))
+        if (!(site->owned.blocks > 0 && site->owned.bytes > 0))
             continue;
-        double usable = site->allocated_bytes.sum / site->allocated_blocks;
-        double rounding = usable - site->requested_bytes / site->allocated_blocks;
+        double usable = site->owned.bytes / site->owned.blocks;
+        double rounding = usable - site->owned.requested_bytes / site->owned.blocks;
         double pages = floor(fmax(rounding + 1, 0) / WIRE_CENSUS_PAGE_BYTES);
         bytes += survey->live_sites.items[i].bytes * pages * WIRE_CENSUS_PAGE_BYTES / usable;
     }

@@ -43,6 +43,7 @@ static struct site read_site(const struct model *model, size_t index, const stru
         .usage.bytes_at_peak = site_bytes_at(model, index, peak),
         .usage.bytes_at_end = site_bytes_at(model, index, end),
         .usage.allocated_blocks = recorded->allocated_blocks,
+        .usage.owned = recorded->owned,
         .usage.requested_bytes = recorded->requested_bytes,
         .usage.freed_bytes = recorded->freed_bytes,
         .usage.freed_elsewhere_bytes = recorded->freed_elsewhere_bytes,
@@ -92,12 +93,12 @@ void sites_clear(struct sites *sites)
 
 double site_usage_block_bytes(const struct site_usage *usage)
 {
-    return usage->allocated_blocks > 0 ? usage->allocated_bytes.value / usage->allocated_blocks : 0;
+    return usage->owned.blocks > 0 ? usage->owned.bytes / usage->owned.blocks : 0;
 }
 
 double site_usage_request_bytes(const struct site_usage *usage)
 {
-    return usage->allocated_blocks > 0 ? usage->requested_bytes / usage->allocated_blocks : 0;
+    return usage->owned.blocks > 0 ? usage->owned.requested_bytes / usage->owned.blocks : 0;
 }
 
 int site_usage_median_decade(const struct site_usage *usage)

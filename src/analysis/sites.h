@@ -12,6 +12,7 @@ struct site_usage {
     struct figure peak_live_bytes; // its own peak; for a caller, the sum of its sites' peaks
     struct figure bytes_at_peak, bytes_at_end; // at those ledgers
     double allocated_blocks, live_blocks, requested_bytes;
+    struct model_block_sums owned;             // allocated or inherited, for the mean sizes
     double freed_bytes, freed_elsewhere_bytes; // the latter by another thread
     uint64_t min_requested_bytes, max_requested_bytes;
     uint64_t first_time_ns, last_time_ns; // of its samples

@@ -33,7 +33,7 @@ static struct stretch stretch_since(const struct analysis *analysis, const struc
 
 static size_t largest_site_since(const struct model *model, uint64_t time_ns)
 {
-    g_autofree double *bytes = g_new0(double, model->sites.count);
+    double *bytes = g_new0(double, model->sites.count);
     size_t largest = MODEL_UNKNOWN_SITE;
     for (size_t i = 0; i < model->samples.count; i++) {
         const struct model_sample *sample = &model->samples.items[i];
@@ -42,6 +42,7 @@ static size_t largest_site_since(const struct model *model, uint64_t time_ns)
         bytes[sample->site] += sample->weight * (double)sample->usable_bytes;
         largest = bytes[sample->site] > bytes[largest] ? sample->site : largest;
     }
+    g_free(bytes);
     return largest;
 }
 

@@ -27,6 +27,10 @@ struct model_sample {
     double weight;    // how many blocks it stands for
 };
 
+struct model_block_sums {
+    double blocks, bytes, requested_bytes;
+};
+
 // Site 0 collects the samples that have no stack.
 enum { MODEL_UNKNOWN_SITE = 0 };
 
@@ -36,6 +40,7 @@ struct model_site {
     uint64_t samples;
     struct estimate allocated_bytes, live_bytes, peak_live_bytes;
     double allocated_blocks, requested_bytes;
+    struct model_block_sums owned;             // those, and the blocks that a fork child inherited
     double freed_bytes, freed_elsewhere_bytes; // the latter by another thread
     uint64_t min_requested_bytes, max_requested_bytes;
     uint64_t first_time_ns, last_time_ns; // of its samples

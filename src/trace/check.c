@@ -222,6 +222,9 @@ static void check_site(const struct trace *trace, struct wire_site *site)
     check_sums(&site->allocated_blocks, 1);
     check_sums(&site->requested_bytes, 1);
     check_sums(&site->freed_bytes, 1);
+    check_sums(&site->inherited_blocks, 1);
+    check_sums(&site->inherited_bytes, 1);
+    check_sums(&site->inherited_requested_bytes, 1);
     check_sums(&site->freed_elsewhere_bytes, 1);
     check_sums(site->freed_blocks, WIRE_LIFETIME_DECADES);
 }

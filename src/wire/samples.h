@@ -55,6 +55,8 @@ struct wire_site {
     uint64_t first_time_ns, last_time_ns;
     double freed_blocks[WIRE_LIFETIME_DECADES];
     uint64_t reserved[2];
+    // Of a fork child: the blocks that were live at its start. They have no lifetimes.
+    double inherited_blocks, inherited_bytes, inherited_requested_bytes;
 };
 
 // An ELF object that some frame lies in. Sealed. Loading the same file again reuses its record.

@@ -116,6 +116,35 @@ def test_a_site_that_a_survey_does_not_list(sandbox, mode, most_error_mib):
     assert_holds(gone, 0, "bytes_at_rss_peak", most_error_mib=0.01, slack_mib=0)
 
 
+def test_a_fork_childs_inherited_blocks(sandbox):
+    parent = sandbox.run(build("diagnosis/inherited_blocks")).pid
+    results = {
+        result["process"]["pid"] == parent: result for result in map(report, sandbox.traces())
+    }
+    for result in results.values():
+        keys = caller(result, "load_keys")
+        assert keys["bytes_at_rss_peak_error"] > MIB
+        assert_holds(keys, 52.5, "bytes_at_rss_peak", most_error_mib=20, slack_mib=7.5)
+        assert (keys["min_requested_bytes"], keys["max_requested_bytes"]) == (1000, 1000)
+        assert not keys["freed_by_another_thread_share"]
+    in_parent, in_child = (caller(results[is_parent], "load_keys") for is_parent in (True, False))
+    assert (in_child["allocated_bytes"], in_child["lifetimes"]) == (0, [])
+    assert in_parent["lifetimes"]
+    (child,) = set(sandbox.traces()) - {sandbox.trace_of(parent)}
+    assert re.search(r"load_keys .* ~[\d,]{6} of 1,?000 B", malltrace("report", child).stdout)
+
+
+@pytest.mark.parametrize("mode", ["at_once", "batches"])
+def test_blocks_that_go_back_through_sdallocx(sandbox, mode):
+    result = report(record(sandbox, "native_free", mode, backend="jemalloc"))
+    assert "sdallocx" in blind_spots(result)["unseen_frees"]
+    assert result["totals"]["live_bytes"] is None
+    assert result["rss"]["ledger_over_time"][-1]["untouched_bytes"] is None
+    live = rows(result)["live"]
+    assert 64 * MIB <= live["bytes"] == live["bytes_error"] < 110 * MIB
+    assert "live-growth" not in finding_ids(result)
+
+
 def test_blocks_that_go_back_through_free(sandbox):
     result = report(record(sandbox, "native_free", "free", backend="jemalloc"))
     assert "unseen_frees" not in blind_spots(result)

@@ -93,7 +93,9 @@ static void judge_frees(struct model *model, const struct trace *trace)
     const struct wire_survey *last =
         trace->surveys.count ? &trace->surveys.items[trace->surveys.count - 1] : NULL;
     bool is_noted = trace->header.limits[WIRE_LIMIT_UNSEEN_FREES].times;
-    bool overflows = last && last->overfull_pages >= MIN_OVERFULL_PAGES;
+    bool overflows = false;
+    for (size_t i = 0; i < trace->surveys.count; i++)
+        overflows |= trace->surveys.items[i].overfull_pages >= MIN_OVERFULL_PAGES;
     model->has_unseen_frees = is_noted || overflows;
     model->misses_frees = model->has_unseen_frees && (!last || outgrows_census(last));
     if (overflows && !is_noted)

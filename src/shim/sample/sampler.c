@@ -81,15 +81,20 @@ static void count_live(const struct wire_sample *sample, int sign)
     }
 }
 
+static void widen_sizes(struct wire_site *site, const struct wire_sample *sample, bool is_first)
+{
+    if (is_first || sample->requested_bytes < site->min_requested_bytes)
+        site->min_requested_bytes = sample->requested_bytes;
+    raise_shared(&site->max_requested_bytes, sample->requested_bytes);
+}
+
 static void count_allocation(const struct wire_sample *sample)
 {
     struct wire_site *site = &trace.sites[sample->site];
     bool is_first = add_shared(&site->samples, 1) == 1;
     if (is_first)
         site->first_time_ns = sample->time_ns;
-    if (is_first || sample->requested_bytes < site->min_requested_bytes)
-        site->min_requested_bytes = sample->requested_bytes;
-    raise_shared(&site->max_requested_bytes, sample->requested_bytes);
+    widen_sizes(site, sample, is_first && !site->inherited_blocks);
     site->last_time_ns = sample->time_ns;
     add_estimate(&site->allocated_bytes,
                  estimate_of(sample, (double)wire_sample_usable_bytes(sample)), +1);
@@ -108,13 +113,21 @@ static void log_sample(enum wire_event_type type, const struct wire_sample *samp
     });
 }
 
+// A block that went back through the allocator's own API, such as sdallocx, left its sample. So did
+// an inherited one that another thread freed during the fork.
+static void drop_stale(const struct wire_sample *sample)
+{
+    if (sample->time_ns)
+        note_limit(WIRE_LIMIT_UNSEEN_FREES, 0);
+    sampler_retire(sample, clock_ns());
+}
+
 void sampler_take(uintptr_t address, uint64_t requested_bytes, uint64_t usable_bytes,
                   unsigned arena, enum wire_stream_type call, unsigned alignment_log2)
 {
     struct wire_sample sample;
-    // A block that went back through the allocator's own API, such as sdallocx, left its sample.
     if (live_samples_may_hold(address) && live_samples_take(address, &sample))
-        sampler_retire(&sample, clock_ns());
+        drop_stale(&sample);
     if (!sampler.interval || !section_extend(WIRE_SITES, 1))
         return;
 
@@ -163,7 +176,8 @@ static void count_lifetime(const struct wire_sample *sample, uint64_t lifetime_n
 void sampler_retire(const struct wire_sample *sample, uint64_t now_ns)
 {
     count_live(sample, -1);
-    count_lifetime(sample, now_ns - sample->time_ns);
+    if (sample->time_ns)
+        count_lifetime(sample, now_ns - sample->time_ns);
     log_sample(WIRE_EVENT_FREE, sample, now_ns);
 }
 
@@ -175,6 +189,12 @@ void sampler_inherit(struct wire_sample sample)
         sample.site = WIRE_UNKNOWN_SITE;
     if (sample.arena >= section_count(WIRE_ARENAS))
         sample.arena = WIRE_NO_ARENA;
-    if (section_extend(WIRE_SITES, 1) && live_samples_add(&sample))
-        count_live(&sample, +1);
+    if (!section_extend(WIRE_SITES, 1) || !live_samples_add(&sample))
+        return;
+    count_live(&sample, +1);
+    struct wire_site *site = &trace.sites[sample.site];
+    widen_sizes(site, &sample, !site->inherited_blocks);
+    site->inherited_blocks += sample.weight;
+    site->inherited_bytes += (double)sample.weight * (double)wire_sample_usable_bytes(&sample);
+    site->inherited_requested_bytes += (double)sample.weight * (double)sample.requested_bytes;
 }
