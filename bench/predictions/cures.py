@@ -60,8 +60,8 @@ def _promised(cure: dict[str, Any], field: str) -> str:
 def _cells(cure: dict[str, Any], before: Footprint, saved: Saved | None) -> list[str]:
     cells, faults = [], []
     for field, rss_bytes, saved_bytes in (
-        (promises.NOW, before.now_bytes, saved and saved.now_bytes),
-        (promises.AT_PEAK, before.peak_bytes, saved and saved.peak_bytes),
+        (promises.NOW, before.now_bytes, saved.now_bytes if saved else None),
+        (promises.AT_PEAK, before.peak_bytes, saved.peak_bytes if saved else None),
     ):
         cells += [_promised(cure, field), "" if saved_bytes is None else f"{saved_bytes / MIB:.0f}"]
         if saved_bytes is not None and cure["kind"] != "avoid":
@@ -75,7 +75,7 @@ def _examine(case: str, runs: Runs, backend: Backend) -> list[list[str]]:
     rows, savings = [], []
     for cure in traces.report(trace)["cures"]:
         after = _applied(runs, backend, cure)
-        savings.append(after and Saved.between(before, after))
+        savings.append(Saved.between(before, after) if after else None)
         name = ("avoid " if cure["kind"] == "avoid" else "") + cure["setting"]
         rows.append([name, *_cells(cure, before, savings[-1])])
     rivals = [runs.untraced(Backend.parse(text)) for text in RIVALS if case in INCIDENTS]

@@ -1,6 +1,6 @@
 """What `malltrace replay` predicts from a full trace, beside what is measured.
 
-The prediction for glibc is held against the recorded run, since glibc's runs differ from each other.
+The prediction for glibc is held against the recorded run, since glibc's runs differ much.
 Every other backend is run untraced, in alternating rounds, and held against the median.
 """
 

@@ -1,6 +1,7 @@
 """The small programs of tests/programs that waste memory in one way each, as incidents."""
 
 import contextlib
+import os
 import subprocess
 from collections.abc import Iterator
 from functools import partial
@@ -27,8 +28,8 @@ def _command(source: Path) -> list[str]:
 
 
 @contextlib.contextmanager
-def _prepared(source: Path) -> Iterator[Run]:
-    command = [*_command(source), "wait"]
+def _prepared(source: Path, options: list[str]) -> Iterator[Run]:
+    command = [*_command(source), *options, "wait"]
 
     def run(prefix: list[str], look: Look) -> None:
         pipe = subprocess.PIPE
@@ -40,12 +41,17 @@ def _prepared(source: Path) -> Iterator[Run]:
     yield run
 
 
-def _host(name: str, backend: str = "glibc") -> tuple[Incident, Backend]:
+def _host(command: str, backend: str = "glibc") -> tuple[Incident, Backend]:
+    name, *options = command.split()
     source = PROGRAMS / name
     program = Path(PYTHON).name if source.suffix == ".py" else source.stem
-    return Incident(program, partial(_prepared, source), goes_idle=True), Backend(backend)
+    return Incident(program, partial(_prepared, source, options), goes_idle=True), Backend(backend)
 
 
 HOSTS = {
-    "stranded": _host("memory/stranded.c"),
+    "large-blocks": _host("memory/stranded.c large"),
+    "growing-buffer": _host("diagnosis/growing_buffer.c", "tcmalloc"),
+    "kept-pages": _host("diagnosis/kept_pages.py"),
 }
+if os.geteuid() == 0:
+    HOSTS["after-setuid"] = _host("diagnosis/arenas_after_setuid.c stranded")

@@ -4,17 +4,17 @@ import json
 import re
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from harness import build, traces
 from harness.backends import Backend
 from harness.command import require, say
-from harness.incidents import Incident
+from harness.incidents import Incident, Look
 from harness.process import measure, status_bytes
 
-IDLE_S = 12  # longer than any allocator's usual delay before it gives pages back
+SETTLE_S = 3  # for a server to finish what it was doing
+PURGE_S = 30  # jemalloc's background thread may sleep for 10 s, and then takes 10 s more
 TRIMS = {"glibc": "malloc_trim(0)", "tcmalloc": "MallocExtension_ReleaseFreeMemory()"}
 
 
@@ -34,6 +34,16 @@ def call_in(pid: int, call: str) -> None:
     measure([require("gdb", "gdb"), *flags], timeout_s=120)
 
 
+def _rest(pid: int, backend: Backend) -> None:
+    """Only a background thread changes an idle process. It is done when RSS has halved and holds."""
+    readings = [status_bytes(pid, "VmRSS")]
+    for _ in range(PURGE_S // SETTLE_S if "background_thread" in str(backend) else 1):
+        time.sleep(SETTLE_S)
+        readings.append(status_bytes(pid, "VmRSS"))
+        if readings[-2] == readings[-1] < 0.5 * max(readings):
+            break
+
+
 @dataclass(frozen=True)
 class Runs:
     incident: Incident
@@ -50,11 +60,12 @@ class Runs:
         path = self._path(name, ".json")
         return Footprint(**json.loads(path.read_text())) if path.exists() else None
 
-    def _run(self, name: str, prefix: list[str], then: Callable[[int], None]) -> Footprint:
+    def _run(self, name: str, backend: Backend, prefix: list[str], then: Look) -> Footprint:
         footprints = []
 
         def look(pid: int) -> None:
-            time.sleep(IDLE_S if self.incident.goes_idle else 0)
+            if self.incident.goes_idle:
+                _rest(pid, backend)
             footprints.append(Footprint.of(pid))
             then(pid)
 
@@ -66,11 +77,11 @@ class Runs:
 
     def untraced(self, backend: Backend) -> Footprint:
         return self.kept(str(backend)) or self._run(
-            str(backend), backend.untraced(), lambda _: None
+            str(backend), backend, backend.untraced(), lambda _: None
         )
 
     def recorded(self, backend: Backend) -> tuple[Footprint, Path]:
-        """With its trace as it was at that moment. Then the process is trimmed, and kept as "call ..."."""
+        """With its trace of that moment. The process is then trimmed, and kept as "call ..."."""
         trace, program = self._path("recorded", ".mtrace"), self.incident.program
         if footprint := self.kept("recorded"):
             return footprint, trace
@@ -82,4 +93,6 @@ class Runs:
                     call_in(pid, TRIMS[backend.name])
                     self._keep(f"call {TRIMS[backend.name]}", Footprint.of(pid))
 
-            return self._run("recorded", backend.preloaded(Path(name)), copy_and_trim), trace
+            return self._run(
+                "recorded", backend, backend.preloaded(Path(name)), copy_and_trim
+            ), trace

@@ -7,6 +7,8 @@
 #define TOLERANCE 0.10
 // Two runs of one program differ by about this share of RSS, which a bound has to allow for.
 #define RUN_TO_RUN 0.03
+// What a bound is taken to bring, where it has to be set beside estimates.
+#define BOUND_COMES_TRUE 0.75
 
 struct pricing {
     const struct analysis *analysis;
@@ -92,8 +94,9 @@ static double lowest_peak_bytes(const struct pricing *pricing)
                : 0;
 }
 
-// Where the bytes in use rise and fall, a peak also depends on what an allocator reuses, and on how
-// soon it gives back. Only a mapping of its own always goes back at once.
+// Where the bytes in use rise and fall, or lie in blocks too large for a thread's cache, a peak
+// also depends on what an allocator reuses, and on how soon it gives back. Only a mapping of its
+// own always goes back at once.
 static bool peak_depends_on_timing(const struct pricing *pricing)
 {
     double fall = 0;
@@ -103,7 +106,8 @@ static bool peak_depends_on_timing(const struct pricing *pricing)
     }
     return gives_back_free_memory(pricing->treatment) &&
            pricing->treatment->reach != REACH_LARGE_BLOCKS &&
-           fall > TOLERANCE * (double)pricing->analysis->timeline.peak_rss_bytes;
+           (fall > TOLERANCE * (double)pricing->analysis->timeline.peak_rss_bytes ||
+            reach_large_blocks_fill_arenas(pricing->analysis));
 }
 
 // The peak moves to whichever moment is highest once the cure is applied.
@@ -127,22 +131,22 @@ static struct figure saved_at_peak(const struct pricing *pricing)
                     : (struct figure){before - after, at_top.error};
 }
 
-static struct figure promise(const struct pricing *pricing, struct figure saved, double rss_bytes)
+// A bound has lost the error of the free memory that it came from, so that is added again.
+static struct figure promise(const struct pricing *pricing, struct figure saved,
+                             const struct ledger *ledger)
 {
     if (!figure_is_observed(saved))
         return NOT_OBSERVED;
-    double bytes = round(CLAMP(saved.value, 0, rss_bytes));
+    double rss = (double)ledger->rss_bytes, bytes = round(CLAMP(saved.value, 0, rss));
+    double error = figure_is_bound(saved) ? ledger->held_bytes.error : saved.error;
     if (figure_is_bound(saved) || pricing->treatment->is_open_ended)
-        return figure_bound(round(fmin(bytes + RUN_TO_RUN * rss_bytes, rss_bytes)));
-    return (struct figure){bytes, hypot(saved.error, RUN_TO_RUN * rss_bytes)};
+        return figure_bound(round(fmin(bytes + error + RUN_TO_RUN * rss, rss)));
+    return (struct figure){bytes, hypot(error, RUN_TO_RUN * rss)};
 }
 
-static struct figure promise_at(const struct pricing *pricing, const struct ledger *ledger)
+static double likely_bytes(struct figure saved)
 {
-    size_t index = (size_t)(ledger - pricing->analysis->ledgers.items);
-    return index < pricing->analysis->working_ledgers
-               ? promise(pricing, saved_at(pricing, index), (double)ledger->rss_bytes)
-               : NOT_OBSERVED;
+    return figure_or_zero(saved) * (figure_is_bound(saved) ? BOUND_COMES_TRUE : 1);
 }
 
 struct savings savings_of(const struct analysis *analysis, const struct causes *moments,
@@ -151,9 +155,16 @@ struct savings savings_of(const struct analysis *analysis, const struct causes *
     struct pricing pricing = {analysis, moments, treatment,
                               rounding_gain(analysis, analysis->end, treatment->switches_to),
                               rounding_gain(analysis, analysis->peak, treatment->switches_to)};
+    const struct ledger *first = g_array_index(treatment->stakes, struct stake, 0).ledger;
+    size_t count = analysis->working_ledgers, index = (size_t)(first - analysis->ledgers.items);
+    struct figure now = saved_at(&pricing, count - 1);
+    struct figure at_peak = treatment->is_temporary ? NOT_OBSERVED : saved_at_peak(&pricing);
+    struct figure then = index < count ? saved_at(&pricing, index) : NOT_OBSERVED;
     return (struct savings){
-        .now = promise_at(&pricing, analysis->end),
-        .at_peak = promise(&pricing, saved_at_peak(&pricing), (double)analysis->peak->rss_bytes),
-        .then = promise_at(&pricing, g_array_index(treatment->stakes, struct stake, 0).ledger),
+        .now = promise(&pricing, now, analysis->end),
+        .at_peak = promise(&pricing, at_peak, analysis->peak),
+        .then = promise(&pricing, then, first),
+        .likely_bytes = fmax(likely_bytes(now), likely_bytes(at_peak)),
+        .likely_then_bytes = figure_is_observed(then) ? likely_bytes(then) : NAN,
     };
 }

@@ -15,6 +15,7 @@ struct treatment {
     enum cure_reach reach;
     const struct allocator *switches_to; // or NULL
     bool is_open_ended;                  // it is not known how far it will be taken
+    bool is_temporary;                   // so it lowers no peak
     GArray *stakes;                      // struct stake; at least one
 };
 
@@ -23,6 +24,8 @@ struct savings {
     struct figure now; // for a finished run, at its end, before any teardown
     struct figure at_peak;
     struct figure then; // at the first stake's moment
+    // Not for showing: the more of the first two, and the third, without a bound's margins.
+    double likely_bytes, likely_then_bytes;
 };
 
 // `moments` are those of causes_by_ledger(), of which there must be one.

@@ -5,8 +5,6 @@
 
 // Savings that are this close cannot be told apart, so the lesser risk decides between them.
 #define AS_GOOD 0.85
-// What a bound is taken to bring, when it is ranked beside estimates.
-#define BOUND_COMES_TRUE 0.75
 // A cure that gets back less than this much of every stake is not offered.
 #define WORTH_OFFERING 0.25
 
@@ -49,6 +47,7 @@ static void add_offer(GArray *offers, const struct finding *finding, const struc
         fresh.cure.saves_now = fresh.cure.saves_at_peak = NOT_OBSERVED;
         fresh.treatment.stakes = g_array_new(false, false, sizeof(struct stake));
         fresh.treatment.switches_to = cure->row ? cure->row->switches_to : NULL;
+        fresh.treatment.is_temporary = cure_risk(cure) == RISK_FILLS_AGAIN;
         fresh.treatment.is_open_ended = !cure->row;
         g_array_append_val(offers, fresh);
     }
@@ -65,12 +64,6 @@ static void add_offer(GArray *offers, const struct finding *finding, const struc
     }
 }
 
-static double expected_bytes(const struct offer *offer, struct figure saved)
-{
-    bool is_doubtful = figure_is_bound(saved) && !offer->treatment.is_open_ended;
-    return figure_or_zero(saved) * (is_doubtful ? BOUND_COMES_TRUE : 1);
-}
-
 // False if it would not save enough to be offered.
 static bool price(struct offer *offer, const struct analysis *analysis,
                   const struct causes *moments)
@@ -80,13 +73,14 @@ static bool price(struct offer *offer, const struct analysis *analysis,
         return true;
     struct savings savings = savings_of(analysis, moments, &offer->treatment);
     cure->saves_now = savings.now;
-    cure->saves_at_peak = cure_risk(cure) == RISK_FILLS_AGAIN ? NOT_OBSERVED : savings.at_peak;
-    double bytes =
-        fmax(expected_bytes(offer, cure->saves_now), expected_bytes(offer, cure->saves_at_peak));
-    offer->worth = fmax(offer->worth, bytes / fmax((double)analysis->peak->rss_bytes, 1));
+    cure->saves_at_peak = savings.at_peak;
+    offer->worth =
+        fmax(offer->worth, savings.likely_bytes / fmax((double)analysis->peak->rss_bytes, 1));
     if (offer->treatment.reach >= REACH_FREE_PAGES)
         cure->bytes = savings.then;
-    return !(fmax(bytes, savings.then.value) < WORTH_OFFERING * offer->least_stake_bytes);
+    return isnan(savings.likely_then_bytes) ||
+           fmax(savings.likely_bytes, savings.likely_then_bytes) >=
+               WORTH_OFFERING * offer->least_stake_bytes;
 }
 
 // Warnings' cures come before notes', and what to avoid comes last.

@@ -328,7 +328,8 @@ def test_the_cure_goes_where_no_drop_in_overrides_it(units):
 
 def test_the_cure_goes_in_an_environment_file_that_would_override_it(units):
     files = {
-        "etc/a.service.d/1.conf": "[Service]\nEnvironmentFile={cwd}/one\nEnvironmentFile={cwd}/two\n",
+        "etc/a.service.d/1.conf": "[Service]\nEnvironmentFile={cwd}/one\n",
+        "etc/a.service.d/2.conf": "[Service]\nEnvironmentFile={cwd}/two\n",
         "one": "MALLOC_CONF=narenas:1\n",
         "two": "TZ=UTC\n",
     }

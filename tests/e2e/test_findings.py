@@ -1,14 +1,18 @@
 """Each memory finding: a host with that one cause, a near miss, and the advice followed."""
 
 import subprocess
+import time
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
+from harness import promises
+from harness.process import status_bytes
 from rig import BACKENDS, build, report
 
 MIB = 1 << 20
+FIGURES = {promises.NOW: "VmRSS", promises.AT_PEAK: "VmHWM"}
 MEMORY_FINDINGS = {
     "allocator-retention",
     "bypassed",
@@ -69,15 +73,30 @@ def need_huge_pages(sandbox):
         pytest.skip("this system gives huge pages unasked")
 
 
+def still(sandbox, scene, *options, **keywords):
+    return scene.start(sandbox, *options, "wait", stdin=subprocess.PIPE, **keywords).wait_for("rss")
+
+
+def footprint(process):
+    return {field: status_bytes(process.pid, name) for field, name in FIGURES.items()}
+
+
 def follow(sandbox, scene, cure):
-    """RSS of the untraced host once it has taken the advice."""
+    """The untraced host, once it has taken the advice."""
     setting = cure["setting"]
     if cure["kind"] == "environment":
-        options = ["linger"] if "background_thread" in setting else []  # it takes a while
-        options += ["mi_collect"] if "mi_collect" in cure["note"] else []
-        return rss_of(scene.start(sandbox, *options, env=variables(setting), traced=False).wait())
-    function = setting.removeprefix("call ").split("(")[0]
-    return rss_of(scene.start(sandbox, function, traced=False).wait())
+        options = ["mi_collect"] if "mi_collect" in cure["note"] else []
+        return still(sandbox, scene, *options, env=variables(setting), traced=False)
+    return still(sandbox, scene, setting.removeprefix("call ").split("(")[0], traced=False)
+
+
+def broken_promises(cure, before, after):
+    """A bound is kept by a cure that does nothing, so that has to save much of it too."""
+    saved = {field: before[field] - after[field] for field in FIGURES}
+    faults = [promises.fault(cure, field, saved[field], before[field]) for field in FIGURES]
+    if saved[promises.NOW] < 0.45 * cure[promises.NOW]:
+        faults.append("saves too little")
+    return [f"{fault}: {saved}, {cure}" for fault in faults if fault]
 
 
 def slow(*values):
@@ -134,12 +153,18 @@ CAUSES = [
 
 @pytest.mark.parametrize(("scene", "finding_id", "mib", "advice"), CAUSES, ids=str)
 def test_one_cause_gives_one_finding_whose_advice_works(sandbox, scene, finding_id, mib, advice):
-    (finding,), rss = record(sandbox, scene)
+    (finding,), _ = record(sandbox, scene)
     assert finding["id"] == finding_id
     assert finding["bytes_at_stake"] == pytest.approx(mib * MIB, rel=0.2)
     (cure,) = (cure for cure in finding["cures"] if cure["setting"].startswith(advice))
     assert cure["setting"] in finding["advice"]
-    assert rss - follow(sandbox, scene, cure) > 0.45 * cure["bytes"]
+
+    before = footprint(still(sandbox, scene, traced=False))
+    cured = follow(sandbox, scene, cure)
+    deadline = time.monotonic() + (60 if "background_thread" in cure["setting"] else 0)
+    while broken_promises(cure, before, footprint(cured)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert broken_promises(cure, before, footprint(cured)) == []
 
 
 # Where the advice is a change to the program: the scene, its finding, the MiB, a word that the
@@ -194,6 +219,9 @@ def test_the_advised_change_to_the_program_works(sandbox, scene, finding_id, mib
     findings, rss_after = record(sandbox, changed)
     assert findings == []
     assert rss - rss_after > 0.6 * finding["bytes_at_stake"]
+    changes = [cure for cure in finding["cures"] if cure["risk"] == "program-change"]
+    assert all(promises.is_bound(cure, promises.NOW) for cure in changes)
+    assert rss - rss_after <= sum(cure[promises.NOW] for cure in changes)
 
 
 NEAR_MISSES = [

@@ -173,7 +173,7 @@ static void write_findings(struct exposition *to, const struct report *report)
     family(to, "finding_ratio", "The share of RSS or of CPU time that such a finding costs.");
     for (size_t i = 0; i < count; i++)
         series(to, "finding", findings[i].id, findings[i].share);
-    family(to, "finding_bytes", "What a finding's cure would save.");
+    family(to, "finding_bytes", "What a finding's cause costs.");
     for (size_t i = 0; i < count; i++)
         series(to, "finding", findings[i].id, round(findings[i].bytes_at_stake.value));
 }

@@ -1,5 +1,5 @@
 // Drops its privileges; then eight threads in turn each load 38 MiB. Modes: stranded, in which each
-// frees all but its last block; and kept.
+// frees all but its last block; and kept. With a further argument it stays until its input ends.
 #include "figures.h"
 
 enum { THREADS = 8, BLOCKS = 10000, BLOCK_BYTES = 4000, NOBODY = 65534 };
@@ -29,4 +29,8 @@ int main(int argc, char **argv)
             usleep(1000);
     }
     serve(30);
+    if (argc > 2) {
+        dprintf(STDOUT_FILENO, "rss %ld\n", status_field("VmRSS:") * 1024);
+        getchar();
+    }
 }

@@ -16,3 +16,6 @@ for _ in range(50):
     bytes(100_000)
     time.sleep(0.02)
 print("rss", int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) * 1024)
+if "wait" in sys.argv:
+    sys.stdout.flush()
+    sys.stdin.read()

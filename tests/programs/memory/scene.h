@@ -66,17 +66,13 @@ static inline void decay_if_asked(void)
 }
 
 // Stays as it is for a third of the run, so that this is no teardown, then prints its RSS.
-// With "wait" it goes on until its input ends, and trims at each t in it; with "linger", until RSS
-// has halved.
+// With "wait" it goes on until its input ends, and trims at each t in it.
 static inline int hold_still(void)
 {
     release_if_asked();
     decay_if_asked();
     malltrace_mark("still");
-    long rss_kib = status_field("VmRSS:");
     usleep(150000 + (now_ms() - scene_start_ms) * 500);
-    for (int i = 0; option("linger") && i < 400 && status_field("VmRSS:") > rss_kib / 2; i++)
-        usleep(50000);
     dprintf(STDOUT_FILENO, "rss %ld\n", status_field("VmRSS:") * 1024);
     for (char byte; option("wait") && read(STDIN_FILENO, &byte, 1) > 0;)
         if (byte == 't')

@@ -28,7 +28,7 @@ SITE static void scan_table(void)
         read_block(&cache[i]);
     static int turn;
     if (!option("tops") || turn++ % 2)
-        filled_block(1, 2000); // the connection's state, which stays at the top of the arena
+        keep(filled_block(1, 2000)); // the connection's state, at the top of the arena
 }
 
 int main(int argc, char **argv)
