@@ -101,6 +101,7 @@ struct analysis *analysis_new(const struct model *model, const struct window *wi
     totals_count(model, &analysis->timeline, &analysis->totals, analysis->size_classes);
     lifetimes_estimate(model, &analysis->lifetimes);
     read_ledgers(analysis);
+    analysis->built_in = built_in_by_site(model, analysis->ledgers.items, analysis->ledgers.count);
     for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++)
         analysis->growth[kind] = growth_judge(analysis, kind);
     sites_read(model, analysis->peak, analysis->end, &analysis->sites);
@@ -118,6 +119,7 @@ void analysis_free(struct analysis *analysis)
     g_array_unref(analysis->blind_spots);
     arenas_clear(&analysis->arenas);
     sites_clear(&analysis->sites);
+    g_free(analysis->built_in);
     g_free(analysis->ledgers.items);
     g_free(analysis->bare_surveys);
     g_free(analysis);

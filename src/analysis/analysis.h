@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/arenas.h"
+#include "analysis/built_in.h"
 #include "analysis/growth.h"
 #include "analysis/kernel.h"
 #include "analysis/lifetimes.h"
@@ -27,6 +28,7 @@ struct analysis {
     struct model_survey *bare_surveys; // made from ticks, where the trace has no survey
 
     struct growth growth[GROWTH_KINDS];
+    struct built_in *built_in; // one for each of the model's sites
     struct sites sites;
     struct arenas arenas;                       // at `peak`
     MODEL_TABLE(const struct model_mark) marks; // inside the window

@@ -102,7 +102,9 @@ static struct causes share_out(const struct analysis *analysis, const struct cei
     causes.bytes[CAUSE_ROUNDING] = ledger->rows[LEDGER_ROUNDING];
     causes.bytes[CAUSE_LAZY_FREE] = ledger->rows[LEDGER_LAZY_FREE];
     causes.bytes[CAUSE_NOT_MALLOC] = ceilings_outside_bytes(ceilings, ledger);
-    causes.bytes[CAUSE_NOT_MALLOC].value -= blank_outside_heap(&causes);
+    causes.bytes[CAUSE_BUILT_IN] = built_in_at(analysis->built_in, ledger).bytes;
+    causes.bytes[CAUSE_NOT_MALLOC].value -=
+        blank_outside_heap(&causes) + causes.bytes[CAUSE_BUILT_IN].value;
     return causes;
 }
 

@@ -20,6 +20,7 @@ enum cause {
     CAUSE_PAST_PEAK,
     CAUSE_ROUNDING,
     CAUSE_LAZY_FREE,
+    CAUSE_BUILT_IN,
     CAUSE_NOT_MALLOC,
     CAUSES
 };

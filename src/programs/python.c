@@ -6,12 +6,10 @@ static const struct cure_row built_in_cures[] = {
     {.switches_to = &jemalloc_allocator,
      .setting = "PYTHONMALLOC=malloc MALLOC_CONF=background_thread:true",
      .risk = RISK_SLOWER,
-     .reach = REACH_SOME,
      .note = "One surviving object keeps a whole arena of pymalloc, but only a few pages of "
              "jemalloc. Every object then goes through malloc, where a trace sees it."},
     {.kind = CURE_ACTION,
      .setting = "call sys._debugmallocstats()",
-     .reach = REACH_NOTHING,
      .note = "It prints how much of the arenas is in allocated blocks, and needs no restart."},
     {0},
 };

@@ -20,11 +20,17 @@ static void append_state(GString *line, const struct model *model)
         g_string_append_printf(line, "exited after %s", length.text);
 }
 
-static void append_allocator(GString *line, const struct analysis *analysis)
+static void append_built_in(GString *line, const struct built_in *built_in)
+{
+    g_autofree char *file = g_path_get_basename(built_in->module);
+    g_string_append_printf(line, "%s (built into %s)", built_in->marks->name, file);
+}
+
+static void append_backend(GString *line, const struct analysis *analysis)
 {
     const struct model *model = analysis->model;
     const struct model_backend *backend = &model->backend;
-    g_string_append_printf(line, ", allocator %s%s%s", backend->name ? backend->name : "unknown",
+    g_string_append_printf(line, "%s%s%s", backend->name ? backend->name : "unknown",
                            backend->version[0] ? " " : "", backend->version);
     if (backend->is_built_in)
         g_string_append(line, " (built in)");
@@ -32,6 +38,28 @@ static void append_allocator(GString *line, const struct analysis *analysis)
         g_string_append_printf(line, " (%zu arenas)", analysis->arenas.count);
     if (backend->beside)
         g_string_append_printf(line, " and %s (built in)", backend->beside);
+}
+
+// The one that holds most comes first.
+static void append_allocators(GString *line, const struct analysis *analysis)
+{
+    struct built_in_use use = built_in_at(analysis->built_in, analysis->peak);
+    bool has_backend = analysis->totals.observed || !model_is_traced(analysis->model);
+    bool has_built_in = use.largest.marks && !use.largest.is_libc;
+    bool leads =
+        has_built_in && !(has_backend && analysis->peak->heap_bytes.value > use.bytes.value);
+    if (has_backend || has_built_in)
+        g_string_append(line, ", allocator ");
+    if (leads)
+        append_built_in(line, &use.largest);
+    if (has_backend) {
+        g_string_append(line, leads ? " beside " : "");
+        append_backend(line, analysis);
+    }
+    if (has_built_in && !leads) {
+        g_string_append(line, " and ");
+        append_built_in(line, &use.largest);
+    }
 }
 
 char *context_headline(const struct analysis *analysis)
@@ -43,8 +71,7 @@ char *context_headline(const struct analysis *analysis)
     append_state(line, analysis->model);
     if (threads)
         g_string_append_printf(line, ", %s thread%s", COUNT(threads), PLURAL(threads));
-    if (analysis->totals.observed || !model_is_traced(model))
-        append_allocator(line, analysis);
+    append_allocators(line, analysis);
     if (!model_is_traced(model))
         g_string_append(line, ", not traced");
     if (analysis->window.narrowed)

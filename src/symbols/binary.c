@@ -8,6 +8,7 @@ struct binary {
     struct symbol_table *table;
     struct debug_info *info; // or NULL
     enum module_state state;
+    GHashTable *texts; // those that were searched for -> whether it has them
 };
 
 static struct build_id build_id_of(const struct wire_module *module)
@@ -92,6 +93,7 @@ struct binary *binary_open(const struct wire_module *module, pid_t pid, enum mod
     }
     struct binary *binary = g_new0(struct binary, 1);
     binary->elf = elf;
+    binary->texts = g_hash_table_new(g_str_hash, g_str_equal);
     binary->debug_elf = debug_elf;
     read_tables(binary, root);
     *state = binary->state;
@@ -102,6 +104,7 @@ void binary_close(struct binary *binary)
 {
     g_clear_pointer(&binary->info, debug_info_free);
     symbol_table_free(binary->table);
+    g_hash_table_unref(binary->texts);
     elf_end(binary->debug_elf);
     elf_end(binary->elf);
     g_free(binary);
@@ -110,6 +113,14 @@ void binary_close(struct binary *binary)
 enum module_state binary_state(const struct binary *binary)
 {
     return binary->state;
+}
+
+bool binary_has_text(struct binary *binary, const char *text)
+{
+    if (!g_hash_table_contains(binary->texts, text))
+        g_hash_table_insert(binary->texts, (char *)text,
+                            GINT_TO_POINTER(binary->elf && elf_file_has_text(binary->elf, text)));
+    return g_hash_table_lookup(binary->texts, text);
 }
 
 size_t binary_find(struct binary *binary, uint64_t address,

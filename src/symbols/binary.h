@@ -14,6 +14,9 @@ struct binary *binary_open(const struct wire_module *module, pid_t pid, enum mod
 void binary_close(struct binary *binary);
 enum module_state binary_state(const struct binary *binary);
 
+// Whether its constants have this text. `text` must outlive the binary.
+bool binary_has_text(struct binary *binary, const char *text);
+
 // Fills at least one place, innermost first, and returns how many.
 size_t binary_find(struct binary *binary, uint64_t address,
                    struct source_place places[MAX_INLINE_DEPTH]);

@@ -59,18 +59,28 @@ Elf *elf_file_open_with_build_id(const char *path, struct build_id id)
     return NULL;
 }
 
-bool elf_file_has_section(Elf *elf, const char *name)
+static Elf_Scn *find_section(Elf *elf, const char *name)
 {
     size_t names;
     if (elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
+        return NULL;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
             g_strcmp0(elf_strptr(elf, names, header.sh_name), name) == 0)
-            return true;
-    }
-    return false;
+            return section;
+    return NULL;
+}
+
+bool elf_file_has_section(Elf *elf, const char *name)
+{
+    return find_section(elf, name) != NULL;
+}
+
+bool elf_file_has_text(Elf *elf, const char *text)
+{
+    const Elf_Data *data = elf_rawdata(find_section(elf, ".rodata"), NULL);
+    return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text));
 }
 
 char *build_id_text(struct build_id id)

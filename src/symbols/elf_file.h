@@ -28,5 +28,8 @@ Elf *elf_file_open_with_build_id(const char *path, struct build_id id);
 
 bool elf_file_has_section(Elf *elf, const char *name);
 
+// Whether its constants have this text anywhere.
+bool elf_file_has_text(Elf *elf, const char *text);
+
 // In lower-case hexadecimal. Free with g_free.
 char *build_id_text(struct build_id id);

@@ -36,6 +36,12 @@ enum module_state symbols_module_state(struct symbols *symbols, size_t module)
     return found ? found->state : MODULE_MISSING;
 }
 
+bool symbols_module_has_text(struct symbols *symbols, size_t module, const char *text)
+{
+    const struct module *found = module_list_open(&symbols->list, module);
+    return found && found->binary && binary_has_text(found->binary, text);
+}
+
 static char *offset_label(const struct module *module, wire_frame frame)
 {
     if (!module)

@@ -61,6 +61,9 @@ void json_process(json_object *parent, const struct analysis *analysis)
     json_put_text(backend, "name", analysis->model->backend.name);
     json_put_text(backend, "version", text_or_null(model->backend.version));
     json_put_text(backend, "path", text_or_null(model->backend.path));
+    struct built_in built_in = built_in_at(analysis->built_in, analysis->peak).largest;
+    json_put_text(backend, "beside", built_in.marks ? built_in.marks->name : NULL);
+    json_put_text(backend, "beside_module", built_in.module);
 }
 
 static void put_window(json_object *root, const struct analysis *analysis)

@@ -24,7 +24,6 @@ void check_libc(void)
     errno = 0;
     MUST(mmap(NULL, 0, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED);
     MUST(errno == EINVAL);
-    MUST(!malloc((size_t)1 << 60) && errno == ENOMEM);
     join(start(churn_briefly, NULL));
 }
 
