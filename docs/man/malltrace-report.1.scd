@@ -86,6 +86,9 @@ the teardown before an exit, and the largest share comes first.
 *live-growth*
 	Bytes in use keep rising.
 
+*mapping-growth*
+	The program's own mappings, or its threads' stacks, keep growing.
+
 *size-class-rounding*
 	Blocks take much more than was asked for.
 
