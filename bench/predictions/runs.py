@@ -35,7 +35,7 @@ def call_in(pid: int, call: str) -> None:
 
 
 def _rest(pid: int, backend: Backend) -> None:
-    """Only a background thread changes an idle process. It is done when RSS has halved and holds."""
+    """Only a background thread changes an idle process. It is done once RSS halves and holds."""
     readings = [status_bytes(pid, "VmRSS")]
     for _ in range(PURGE_S // SETTLE_S if "background_thread" in str(backend) else 1):
         time.sleep(SETTLE_S)

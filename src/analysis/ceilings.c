@@ -39,15 +39,18 @@ static void sum_arena_peaks(const struct analysis *analysis, struct ceilings *ce
 
 // A thread keeps up to tcache_count blocks of each size up to 1,032 bytes, in steps of 16, and no
 // more than it has freed. A refill can also put blocks there, but only of sizes in use.
-static double tcache_bound_bytes(const struct model_thread *thread, double count)
+static double tcache_bound_bytes(const struct model_thread *thread, double count, double header)
 {
+    enum { LARGEST_BYTES = 1032, STEP_BYTES = 16 };
     double bytes = 0;
-    for (unsigned i = 0; i <= wire_size_class(1024); i++) {
+    for (unsigned i = 0; i <= wire_size_class(LARGEST_BYTES); i++) {
         const struct model_counts *counts = &thread->classes[i];
-        double sizes =
-            i ? (double)(wire_size_class_max_bytes(i) - wire_size_class_max_bytes(i - 1)) / 16 : 1;
-        if (counts->frees)
-            bytes += (double)counts->freed_bytes * fmin(sizes * count / (double)counts->frees, 1);
+        double top = fmin((double)wire_size_class_max_bytes(i), LARGEST_BYTES);
+        double sizes = i ? ceil((top - (double)wire_size_class_max_bytes(i - 1)) / STEP_BYTES) : 1;
+        double frees = (double)counts->frees;
+        if (frees > 0)
+            bytes += fmin(sizes * count, frees) *
+                     (fmin((double)counts->freed_bytes / frees, top) + header);
     }
     return bytes;
 }
@@ -58,7 +61,8 @@ static double tcache_bytes(const struct model *model)
     if (count == 0 || model->threads.count < 2)
         return 0;
     for (size_t i = 0; i < model->threads.count; i++)
-        bytes += tcache_bound_bytes(&model->threads.items[i], count);
+        bytes += tcache_bound_bytes(&model->threads.items[i], count,
+                                    model->backend.block_overhead_bytes);
     return bytes / (double)(model->threads.count - 1); // one slot is the shared one
 }
 

@@ -14,7 +14,7 @@ bool rule_thread_caches(const struct analysis *analysis, struct finding *finding
     finding_summary(
         finding,
         "The caches of %s thread%s tie up %s%s of freed memory that no other thread can use.",
-        COUNT(threads), PLURAL(threads), reported ? "" : "up to ",
+        COUNT(threads), PLURAL(threads), reported ? "" : "as much as ",
         reported ? FIGURE(stake) : BYTES(stake.value));
     if (reported)
         finding_evidence(finding,
