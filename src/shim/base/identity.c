@@ -14,8 +14,13 @@ struct wire_process identity;
 
 // Only these variables are recorded: the others may hold anything.
 static const char *const SETTING_PREFIXES[] = {
-    "MALLOC_",         "JE_MALLOC_", "TCMALLOC_",   "MIMALLOC_",
-    "GLIBC_TUNABLES=", "MALLTRACE_", "LD_PRELOAD=",
+#define X(id, ...) #id "_",
+    WIRE_ALLOCATOR_TABLE(X)
+#undef X
+        "MALLOC_",
+    "JE_MALLOC_",
+    "MALLTRACE_",
+    "LD_PRELOAD=",
 };
 
 struct list {
