@@ -161,10 +161,10 @@ def test_strings_are_counted_once_whoever_copies_them(sandbox, flags):
     assert totals["live_blocks"] == 30 * MIB // 2040
 
 
-@pytest.mark.parametrize(("mode", "who"), [("malloc", "hash_table"), ("mmap", "the program")])
-def test_a_kill_just_after_a_large_allocation(sandbox, mode, who):
+@pytest.mark.parametrize("mode", ["malloc", "mmap"])
+def test_a_kill_just_after_a_large_allocation(sandbox, mode):
     result = report(record(sandbox, "killed_filling_block", mode, status=KILLED))
-    assert re.search(f"{who} had just [a-z]+ 30[01] MiB", blind_spots(result)["unobserved_end"])
+    assert re.search("hash_table had just [a-z]+ 30[01] MiB", blind_spots(result)["unobserved_end"])
 
 
 @pytest.mark.parametrize("mode", ["filled", "spare"])

@@ -129,7 +129,8 @@ static void find_last_large_mapping(struct model *model, const struct trace *tra
     const struct wire_range *range = last ? range_at(trace, last->address) : NULL;
     if (range && range->owner == WIRE_OWNER_PROGRAM)
         model->last_large_mapping = (struct model_new_mapping){
-            last->time_ns, MIN(last->kernel.bytes, range->end - last->address), MODEL_UNKNOWN_SITE};
+            last->time_ns, MIN(last->kernel.bytes, range->end - last->address),
+            range->site < trace->sites.count ? range->site : MODEL_UNKNOWN_SITE};
 }
 
 void fill_limits(struct model *model, const struct trace *trace)

@@ -29,7 +29,8 @@ enum { BUDGET_PARTS = 400, MAX_DEBT_NS = 40 * 1000 * 1000 };
 // A change of live bytes calls for a tick when it is 1 part in this many.
 enum { STEP_PARTS = 32 };
 
-// A slice that was cut short by preemption gets this many tries.
+// A slice that was cut short by preemption gets this many tries, and one more for each millisecond
+// of its length.
 enum { MAX_TURNS = 3 };
 
 // What every checkpoint reads. Only a tick writes it.
@@ -137,7 +138,8 @@ static void work(struct occasion occasion)
                       start_ns >= next_tick_ns;
     if (wants_tick)
         occasion.slice_ns = tick_for(&occasion, start_ns);
-    for (int turn = 0; turn < MAX_TURNS && surveys_are_under_way(); turn++) {
+    uint64_t turns = MAX_TURNS + occasion.slice_ns / MS_NS;
+    for (uint64_t turn = 0; turn < turns && surveys_are_under_way(); turn++) {
         uint64_t spent_ns = turn ? thread_cpu_ns() - start_cpu_ns : 0;
         if (spent_ns >= occasion.slice_ns)
             break;

@@ -4,8 +4,10 @@
 
 static OWN_FRAME char *hash_table(size_t bytes, bool maps)
 {
-    char *table = maps ? reserve(bytes) : malloc(bytes);
-    MUST(table);
+    char *table =
+        maps ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+             : malloc(bytes);
+    MUST(table && table != MAP_FAILED);
     return table;
 }
 
