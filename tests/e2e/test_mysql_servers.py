@@ -3,15 +3,17 @@
 import os
 import pwd
 import re
+import shlex
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
 
 from harness import mariadb, sysbench
-from rig import SHIM, TOOL, report, run, upstream, wait_until
+from rig import LIBRARIES, SHIM, TOOL, report, run, upstream, wait_until
 
 ENGINE = mariadb.innodb(pool_mib=32)
 TABLES = sysbench.Tables(count=1, rows=2000)
@@ -152,6 +154,35 @@ def test_safe_script_with_the_shim_as_its_malloc_lib(sandbox, server):
     server.work_and_stop(launcher)
     summary = server.report()
     assert (summary["process"]["state"], summary["backend"]["name"]) == ("exited", "glibc")
+
+
+@pytest.mark.parametrize("backend", ["glibc", "mimalloc"])
+def test_the_reports_command_cures_a_server_of_the_safe_script(sandbox, server, backend):
+    """The shim is the script's malloc-lib, as doctor advises, or else an allocator is."""
+    library = server.shim if backend == "glibc" else LIBRARIES[backend]
+    arguments = [*server.options, f"--malloc-lib={library}"]
+    env = {} if backend == "glibc" else {"LD_PRELOAD": server.shim}
+    launcher = sandbox.start("mariadbd-safe", *arguments, traced=False, env=env)
+    server.await_start()
+    client = ["mariadb", "--no-defaults", f"--socket={server.socket}", "--user=root", "-nNB"]
+    for _ in range(12):
+        connection = sandbox.start(*client, traced=False, stdin=subprocess.PIPE)
+        connection.send("SELECT LENGTH(REPEAT(UUID(), 400000));\n")
+        connection.wait_for("14400000")
+    before = wait_until(lambda: (found := server.report())["restart"] and found, "a finding")
+    server.work_and_stop(launcher)
+
+    (recipe,) = before["restart"]["recipes"]
+    (line,) = recipe["lines"]
+    assert line.endswith(" mysqld_safe ...")
+    script = line.replace("...", shlex.join(arguments))
+    launcher = sandbox.start("sh", "-c", script, traced=False, env={"MALLTRACE_DIR": None})
+    server.await_start()
+    after = server.report()
+    assert before["restart"]["setting"].split()[-1] in after["process"]["settings"]
+    switches = "libjemalloc" in before["restart"]["setting"]
+    assert switches or backend == "glibc"
+    assert after["backend"]["name"] == ("jemalloc" if switches else backend)
 
 
 def test_command_line_of_the_systemd_unit(sandbox, server):
