@@ -1,4 +1,4 @@
-// Most of RSS never went through malloc, so no allocator can change it.
+// Most of RSS is outside every allocator that is known: mappings, stacks, static data and files.
 #include "analysis/ceilings.h"
 #include "analysis/mapping_callers.h"
 #include "findings/mapping_evidence.h"
@@ -19,11 +19,14 @@ static bool is_mostly_the_pool(const struct model *model, const GArray *mappings
     return true;
 }
 
-static void describe_mappings(struct finding *finding, const struct model *model,
-                              const struct ledger *ledger)
+static void describe_mappings(struct finding *finding, const struct analysis *analysis,
+                              struct figure bytes)
 {
-    g_autoptr(GArray) mappings = mappings_at(ledger);
-    struct figure bytes = ledger->rows[LEDGER_PROGRAM_MAPPINGS];
+    const struct model *model = analysis->model;
+    g_autoptr(GArray) mappings = mappings_at(finding->ledger);
+    for (unsigned i = mappings->len; i-- > 0;)
+        if (analysis->built_in[g_array_index(mappings, struct mapping, i).site].marks)
+            g_array_remove_index(mappings, i);
     const struct program_pool *pool = &program_by_file(model->process.executable)->pool;
     finding_evidence(finding, "%s is in mappings that the program made itself.", FIGURE(bytes));
     finding_list_mappings(finding, model, mappings, WIRE_OWNER_PROGRAM, "They were made by:");
@@ -56,11 +59,12 @@ static void describe(struct finding *finding, const struct analysis *analysis,
                      const struct ledger *ledger)
 {
     struct ceilings ceilings = ceilings_gather(analysis);
-    struct figure mappings = ledger->rows[LEDGER_PROGRAM_MAPPINGS];
+    struct figure mappings = figure_difference(ledger->rows[LEDGER_PROGRAM_MAPPINGS],
+                                               built_in_at(analysis->built_in, ledger).bytes);
     struct figure stacks = ledger->rows[LEDGER_STACKS], data = ledger->rows[LEDGER_STATIC_DATA];
     double notable = finding->bytes_at_stake.value / 5;
     if (mappings.value >= notable)
-        describe_mappings(finding, analysis->model, ledger);
+        describe_mappings(finding, analysis, mappings);
     if (stacks.value >= notable)
         describe_stacks(finding, analysis->model, ledger);
     if (data.value >= notable) {
@@ -83,9 +87,9 @@ bool rule_not_malloc(const struct analysis *analysis, struct finding *finding)
         !finding_has_cause(finding, analysis, CAUSE_NOT_MALLOC, &causes))
         return false;
     const struct ledger *ledger = causes.ledger;
-    finding_summary(
-        finding, "%s of RSS (%s) never went through malloc, so switching allocators will not help.",
-        PERCENT(finding->bytes_at_stake.value, ledger->rss_bytes), FIGURE(finding->bytes_at_stake));
+    finding_summary(finding, "%s of RSS (%s) never went through malloc.",
+                    PERCENT(finding->bytes_at_stake.value, ledger->rss_bytes),
+                    FIGURE(finding->bytes_at_stake));
     describe(finding, analysis, ledger);
     if (figure_is_observed(ledger->heap_bytes))
         finding_evidence(finding, "%s's whole heap is %s, with %s in use.",
