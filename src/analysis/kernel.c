@@ -39,6 +39,8 @@ static struct model_tick end_of_run(const struct model *model, const struct mode
     end.madvise_ns = detail->by_call[WIRE_MADVISE].ns;
     end.readvised_bytes = detail->releases.readvised_bytes;
     end.refaulted_bytes = detail->releases.refaulted_bytes;
+    end.stall_ns = detail->stall_ns;
+    end.long_stalls = detail->long_stalls;
     return end;
 }
 
@@ -68,6 +70,8 @@ static void take_difference(struct kernel_analysis *kernel, const struct model_t
     kernel->madvise.ns = wire_less(last->madvise_ns, first->madvise_ns);
     kernel->readvised_bytes = wire_less(last->readvised_bytes, first->readvised_bytes);
     kernel->refaulted_bytes = wire_less(last->refaulted_bytes, first->refaulted_bytes);
+    kernel->stall_ns = wire_less(last->stall_ns, first->stall_ns);
+    kernel->long_stalls = wire_less(last->long_stalls, first->long_stalls);
     kernel->user_ns = wire_less(last->user_ns, first->user_ns);
     kernel->system_ns = wire_less(last->system_ns, first->system_ns);
     kernel->minor_faults = wire_less(last->minor_faults, first->minor_faults);

@@ -45,6 +45,8 @@ struct kernel_analysis {
     bool readvised_known; // false if no advised page could be judged
     bool readvised_estimated; // some pages were judged by the census, as after MADV_FREE
 
+    uint64_t stall_ns, long_stalls; // inside any call of the allocator
+
     bool has_cpu; // the trace has a tick, so the rest of this group holds
     uint64_t user_ns, system_ns, minor_faults;
     uint64_t cpu_ns;
@@ -69,9 +71,6 @@ struct kernel_analysis {
 // Spans that fall empty in random order, and are advised again with each merge, have each page
 // advised about 2 ln n times: under 30, even for a million spans. In address order it is n / 2.
 enum { KERNEL_STORM_RATIO = 32 };
-
-// Giving back resident pages takes less than this. A call that took longer was waiting.
-enum { KERNEL_COSTLY_NS_PER_KIB = 250 };
 
 // `window` is NULL for the whole run. The result owns nothing, and lives as long as the trace.
 void kernel_analyse(struct kernel_analysis *kernel, const struct model *model,

@@ -3,6 +3,7 @@
 //
 // This rule counts the teardown too: freeing everything in order is the usual way into the storm.
 #include "findings/advice.h"
+#include "findings/payers.h"
 #include "findings/rules.h"
 
 #include <inttypes.h>
@@ -48,6 +49,7 @@ bool rule_quadratic_decommit(const struct analysis *analysis, struct finding *fi
                          DURATION(kernel->reuse_fault_ns));
     if (kernel->climb.found)
         describe_climb(finding, &kernel->climb);
+    payers_list(finding, analysis, WIRE_COST_READVISING);
     finding_measure(finding, "madvise_calls", UNIT_COUNT,
                     figure_exact((double)kernel->madvise.calls));
     finding_measure(finding, "madvise_bytes", UNIT_BYTES,

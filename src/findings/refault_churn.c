@@ -1,6 +1,7 @@
 // Pages are given back to the kernel and needed again at once, so each round pays for a call, a
 // fault and a zeroed page, and saves no memory for long.
 #include "findings/advice.h"
+#include "findings/payers.h"
 #include "findings/rules.h"
 #include "wire/names.h"
 
@@ -45,6 +46,10 @@ bool rule_refault_churn(const struct analysis *analysis, struct finding *finding
                      "%s page faults in all.",
                      DURATION(kernel->cpu_ns), DURATION(kernel->refaulting_ns),
                      DURATION(kernel->refault_fault_ns), COUNT(kernel->minor_faults));
+    const struct model_releases *whole = &analysis->model->kernel.releases;
+    payers_list(finding, analysis,
+                whole->refaulting_calls >= whole->readvising_calls ? WIRE_COST_REFAULTING
+                                                                   : WIRE_COST_READVISING);
     finding_measure(finding, "refaulted_bytes", UNIT_BYTES,
                     figure_exact((double)kernel->refaulted_bytes));
     finding_measure(finding, "refaulting_ns", UNIT_NS, figure_exact((double)kernel->refaulting_ns));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/table.h"
+#include "wire/names.h"
 #include "wire/size_class.h"
 #include "words/figure.h"
 
@@ -45,6 +46,7 @@ struct model_site {
     uint64_t min_requested_bytes, max_requested_bytes;
     uint64_t first_time_ns, last_time_ns; // of its samples
     double freed_blocks[WIRE_LIFETIME_DECADES];
+    uint64_t cost_ns[WIRE_COSTS]; // of the kernel calls under it
 };
 
 // A file that some frame lies in.

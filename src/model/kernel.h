@@ -4,6 +4,9 @@
 #include "wire/names.h"
 #include "wire/size_class.h"
 
+// Giving back resident pages takes less than this. A call that took longer was waiting.
+enum { KERNEL_COSTLY_NS_PER_KIB = 250 };
+
 // Failed calls count in all three. For brk, bytes are the distance that the break moved.
 struct model_calls {
     uint64_t calls, bytes, ns;
@@ -24,10 +27,16 @@ struct model_releases {
     uint64_t readvising_ns, refaulting_ns;
 };
 
-// The kernel calls that one free made, taken together.
+// The kernel calls that one call of the allocator made, taken together.
 struct model_stall {
     uint64_t time_ns, duration_ns, bytes;
     uint32_t calls, tid;
+};
+
+// The calls of one entry point that spent WIRE_STALL_NS or more of CPU time in the kernel.
+struct model_stalls {
+    struct model_stall longest; // even if it was shorter than that
+    uint64_t count, ns;
 };
 
 struct model_kernel {
@@ -40,8 +49,8 @@ struct model_kernel {
     struct model_releases releases_by_origin[WIRE_ORIGINS];
     uint64_t release_calls;   // with MADV_DONTNEED or MADV_FREE
     uint64_t forgotten_bytes; // releases.first_bytes may be this much too high
-    struct model_stall longest_stall;
-    uint64_t stalls, stall_ns; // frees that spent WIRE_STALL_NS or more in the kernel
+    struct model_stalls stalls[WIRE_STALL_PLACES];
+    uint64_t stall_ns, long_stalls; // of all those
 };
 
 // One of an even spread of the MADV_DONTNEED and MADV_FREE calls.

@@ -23,6 +23,7 @@ struct model_tick {
     uint64_t kernel_calls, kernel_ns;
     uint64_t madvise_calls, madvise_bytes, madvise_ns;
     uint64_t readvised_bytes, refaulted_bytes;
+    uint64_t stall_ns, long_stalls;
 };
 
 // What the census saw in the allocator's memory. Each byte stands for WIRE_CENSUS_WEIGHT.

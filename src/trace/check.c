@@ -124,8 +124,11 @@ static void check_header(struct trace *trace)
     cap_signed(&header->drift.heap_live_bytes);
     cap_signed(&header->drift.heap_peak_bytes);
     header->drift.site = checked_site(trace, header->drift.site);
-    if (!wire_is_sealed(&header->kernel.longest_stall, sizeof header->kernel.longest_stall))
-        header->kernel.longest_stall = (struct wire_stall){0};
+    for (unsigned place = 0; place < WIRE_STALL_PLACES; place++) {
+        struct wire_stall *longest = &header->kernel.stalls_in[place].longest;
+        if (!wire_is_sealed(longest, sizeof *longest))
+            *longest = (struct wire_stall){0};
+    }
 }
 
 static void check_tick(struct wire_tick *tick)

@@ -28,10 +28,11 @@ struct wire_release_totals {
     // Given back by advice, munmap or brk, faulted in, and given back again within a second.
     uint64_t refaulted_bytes;
     uint64_t refaulting_calls;
-    uint64_t readvising_ns, refaulting_ns; // time in those two kinds of call
+    uint64_t readvising_ns, refaulting_ns; // CPU time in those two kinds of call
 };
 
-// The kernel calls that one free made, taken together.
+// The kernel calls that one call of the allocator made, taken together. The duration is CPU time;
+// in version 1 it was by the wall clock, as were the two times above.
 struct wire_stall {
     uint64_t seal;
     uint64_t time_ns;
@@ -39,6 +40,12 @@ struct wire_stall {
     uint64_t bytes;
     uint32_t calls;
     uint32_t tid;
+};
+
+// The calls of one entry point that spent WIRE_STALL_NS or more in the kernel.
+struct wire_stalls {
+    struct wire_stall longest; // even if it was shorter than that
+    uint64_t count, ns;
 };
 
 struct wire_kernel_totals {
@@ -49,8 +56,14 @@ struct wire_kernel_totals {
     struct wire_release_totals releases[WIRE_ORIGINS];
     uint64_t release_calls;   // numbers the points of the release series
     uint64_t forgotten_bytes; // history dropped for lack of room: first_bytes may be this too high
-    struct wire_stall longest_stall;
-    uint64_t stalls, stall_ns; // frees that spent WIRE_STALL_NS or more in the kernel
+    union {
+        struct wire_stalls stalls_in[WIRE_STALL_PLACES];
+        struct { // the first of those, which is all that version 1 has
+            struct wire_stall longest_stall;
+            uint64_t stalls, stall_ns;
+        };
+    };
+    uint64_t long_stalls; // of wire_long_stall_ns() or more
 };
 
 // The release series draws advised length against call number over the whole run. Every

@@ -48,6 +48,12 @@ const char *wire_inside_name(unsigned inside)
     return NAME_IN(names, inside);
 }
 
+const char *wire_stall_place_name(unsigned place)
+{
+    static const char *const names[] = {"free", "malloc", "realloc", "malloc_trim"};
+    return NAME_IN(names, place);
+}
+
 const char *wire_owner_name(unsigned owner)
 {
     static const char *const names[] = {"allocator", "program", "stack", "static"};

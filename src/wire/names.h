@@ -37,6 +37,24 @@ enum { WIRE_ADVICES = 32 };
 // A call of the allocator that takes this long has stalled.
 enum { WIRE_STALL_NS = 1000000 };
 
+enum wire_stall_place {
+    WIRE_STALL_IN_FREE,
+    WIRE_STALL_IN_MALLOC,
+    WIRE_STALL_IN_REALLOC,
+    WIRE_STALL_IN_TRIM,
+    WIRE_STALL_PLACES
+};
+
+// One stall this long shows in a server's latency. The program expects a wait where it gives back
+// about a gigabyte itself, and none where it only allocates.
+static inline unsigned wire_long_stall_ns(enum wire_stall_place place)
+{
+    return (place == WIRE_STALL_IN_MALLOC ? 20 : 100) * WIRE_STALL_NS;
+}
+
+// The kinds of CPU time in kernel calls that are charged to call sites.
+enum wire_cost { WIRE_COST_STALL, WIRE_COST_READVISING, WIRE_COST_REFAULTING, WIRE_COSTS };
+
 enum wire_owner {
     WIRE_OWNER_ALLOCATOR,
     WIRE_OWNER_PROGRAM,
@@ -112,6 +130,7 @@ const char *wire_limit_text(unsigned limit);
 const char *wire_kernel_call_name(unsigned call);
 const char *wire_origin_name(unsigned origin);
 const char *wire_inside_name(unsigned inside);
+const char *wire_stall_place_name(unsigned place);
 const char *wire_owner_name(unsigned owner);
 const char *wire_mapping_kind_name(unsigned kind);
 const char *wire_advice_name(unsigned advice);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "wire/frame.h"
+#include "wire/names.h"
 #include "wire/size_class.h"
 
 struct wire_estimate {
@@ -57,6 +58,7 @@ struct wire_site {
     uint64_t reserved[2];
     // Of a fork child: the blocks that were live at its start. They have no lifetimes.
     double inherited_blocks, inherited_bytes, inherited_requested_bytes;
+    uint64_t cost_ns[WIRE_COSTS]; // of the kernel calls under it, in whole milliseconds
 };
 
 // An ELF object that some frame lies in. Sealed. Loading the same file again reuses its record.

@@ -35,6 +35,7 @@ struct wire_tick {
     uint64_t kernel_calls, kernel_ns;
     uint64_t madvise_calls, madvise_bytes, madvise_ns;
     uint64_t readvised_bytes, refaulted_bytes;
+    uint64_t stall_ns, long_stalls;
 };
 
 static inline uint64_t wire_tick_rss_bytes(const struct wire_tick *tick)
@@ -54,6 +55,9 @@ static inline void wire_tick_add_kernel_totals(struct wire_tick *tick,
                 tick->kernel_ns += kernel->calls[call][origin][inside].ns;
             }
     }
+    for (unsigned place = 0; place < WIRE_STALL_PLACES; place++)
+        tick->stall_ns += kernel->stalls_in[place].ns;
+    tick->long_stalls += kernel->long_stalls;
     for (unsigned advice = 0; advice < WIRE_ADVICES; advice++) {
         tick->madvise_calls += kernel->by_advice[advice].calls;
         tick->madvise_bytes += kernel->by_advice[advice].bytes;

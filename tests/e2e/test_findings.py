@@ -13,20 +13,6 @@ from rig import BACKENDS, build, report
 
 MIB = 1 << 20
 FIGURES = {promises.NOW: "VmRSS", promises.AT_PEAK: "VmHWM"}
-MEMORY_FINDINGS = {
-    "allocator-retention",
-    "bypassed",
-    "fragmentation",
-    "huge-pages",
-    "lazy-free",
-    "live-growth",
-    "mapping-growth",
-    "mmap-threshold-drift",
-    "not-malloc",
-    "past-peak",
-    "size-class-rounding",
-    "thread-caches",
-}
 
 
 class Scene(NamedTuple):
@@ -55,8 +41,7 @@ def rss_of(process):
 
 
 def findings_of(trace):
-    """Those on CPU time are left out: they follow the machine's load."""
-    return [found for found in report(trace)["findings"] if found["id"] in MEMORY_FINDINGS]
+    return report(trace)["findings"]
 
 
 def record(sandbox, scene):

@@ -110,6 +110,7 @@ def test_a_storm_of_the_programs_own_making(sandbox, pattern, end):
     found = report(sandbox.record(build("kernel/own_advice"), pattern, 128))
     finding = fired(found)["quadratic-decommit"]
     assert finding["summary"].lower().startswith("the program")
+    assert "was spent under" in finding["evidence"]
     assert f"one range {end} at" in finding["evidence"]
     assert [cure["kind"] for cure in finding["cures"]] == ["action"]
 
@@ -126,6 +127,7 @@ def test_steady_churn_and_its_cure(sandbox, backend):
     before = record(EAGER[backend])
     assert list(fired(before)) == ["refault-churn"]
     assert before["kernel"]["refaulted_bytes"] > 400 * MIB
+    assert "%  main" in fired(before)["refault-churn"]["evidence"]
     after = record(following(fired(before)["refault-churn"], EAGER[backend]))
     assert not fired(after)
     assert after["kernel"]["refaulted_bytes"] < before["kernel"]["refaulted_bytes"] / 10
@@ -154,10 +156,48 @@ def test_stalls_and_their_cure(sandbox, backend):
     assert before["kernel"]["stalls"]["frees"] >= 8
     finding = fired(before)["release-stall"]
     assert finding["measures"]["longest_stall_bytes"] >= 256 * MIB
+    assert "drop_block" in finding["evidence"]
     assert "release-stall" not in fired(record(following(finding, {})))
 
 
 def test_one_stall_at_exit_is_silent(sandbox):
     found = report(sandbox.record(build("kernel/cycle"), 1, 1024 * 1024, 1))
     assert found["kernel"]["stalls"]["longest"]["bytes"] >= 1024 * MIB
+    assert not fired(found)
+
+
+def test_a_stall_inside_malloc_and_its_cure(sandbox):
+    def record(*options, env=None):
+        host = build("diagnosis/coalesce_stall")
+        return report(sandbox.record(host, *options, backend="tcmalloc", env=env))
+
+    finding = fired(record())["release-stall"]
+    assert "single malloc" in finding["summary"]
+    assert "start_batch" in finding["evidence"]
+    assert finding["measures"]["longest_stall_bytes"] > 1024 * MIB
+    env = following(finding, {})
+    assert env == {"TCMALLOC_AGGRESSIVE_DECOMMIT": "1"}
+    for after in record(env=env), record("fitting"):
+        longest = after["kernel"]["stalls"]["by_call"]["malloc"]["longest"]
+        assert "release-stall" not in fired(after)
+        assert longest["bytes"] < 64 * MIB
+
+
+def test_stalls_inside_realloc(sandbox):
+    finding = fired(report(sandbox.record(build("kernel/big_frees"), "realloc")))["release-stall"]
+    assert "single realloc" in finding["summary"]
+    assert "drop_block" in finding["evidence"]
+
+
+def test_waiting_for_a_core_is_no_stall(sandbox):
+    found = report(sandbox.record(build("kernel/kept_waiting")))["kernel"]
+    assert found["by_call"]["munmap"]["ns"] > 300e6
+    assert found["stalls"]["longest"]["bytes"] >= 32 * MIB
+    assert found["stalls"]["longest"]["ns"] < found["by_call"]["munmap"]["ns"] - 250e6
+
+
+def test_the_stacks_of_ending_threads_are_no_storm(sandbox):
+    found = report(sandbox.record(build("diagnosis/unjoined_threads"), "detach"))
+    assert found["madvise"]["bytes"] > 1024 * MIB
+    assert found["madvise"]["readvised_bytes"] == 0
     assert not fired(found)

@@ -163,8 +163,9 @@ static void seal_all(GByteArray **parts)
         seal(parts[SEALED[i]]->data, parts[SEALED[i]]->len, record_bytes(SEALED[i]));
     for (EACH(struct wire_slot, slot, parts[WIRE_SLOTS]))
         seal(slot->ring.events, sizeof slot->ring.events, sizeof *slot->ring.events);
-    struct wire_stall *stall = &((struct wire_header *)parts[HEADER]->data)->kernel.longest_stall;
-    seal(stall, sizeof *stall, sizeof *stall);
+    struct wire_stalls *stalls = ((struct wire_header *)parts[HEADER]->data)->kernel.stalls_in;
+    for (unsigned place = 0; place < WIRE_STALL_PLACES; place++)
+        seal(&stalls[place].longest, sizeof stalls->longest, sizeof stalls->longest);
 }
 
 static GByteArray *lay_out(GByteArray **parts)

@@ -47,6 +47,7 @@ static struct model_site site_of(const struct wire_site *from)
         SAME(last_time_ns),
     };
     memcpy(site.freed_blocks, from->freed_blocks, sizeof site.freed_blocks);
+    memcpy(site.cost_ns, from->cost_ns, sizeof site.cost_ns);
     return site;
 }
 

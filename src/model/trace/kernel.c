@@ -1,4 +1,5 @@
 #include "model/trace/fill.h"
+#include "wire/less.h"
 
 static void add_calls(struct model_calls *sum, const struct wire_call_totals *part)
 {
@@ -34,16 +35,45 @@ static struct model_release release_of(const struct wire_release_point *from)
                                   SAME(readvised_bytes)};
 }
 
+// Version 1 timed stalls by the wall clock, so they are held to what their bytes can have cost. Its
+// ticks lack them, so all later time in the kernel is taken to have been stalls.
+static void estimate_old_stalls(struct model *model)
+{
+    struct model_kernel *kernel = &model->kernel;
+    const struct model_stalls *frees = &kernel->stalls[WIRE_STALL_IN_FREE];
+    double most_ns =
+        (double)frees->count * (double)frees->longest.bytes / 1024 * KERNEL_COSTLY_NS_PER_KIB;
+    if ((double)kernel->stall_ns > most_ns)
+        kernel->stall_ns = (uint64_t)most_ns;
+    uint64_t all_ns = 0;
+    for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++)
+        all_ns += kernel->by_call[call].ns;
+    for (size_t i = 0; i < model->ticks.count; i++) {
+        struct model_tick *tick = &model->ticks.items[i];
+        tick->stall_ns = wire_less(kernel->stall_ns, wire_less(all_ns, tick->kernel_ns));
+    }
+}
+
+static void read_stalls(struct model *model, const struct wire_header *header)
+{
+    for (unsigned place = 0; place < WIRE_STALL_PLACES; place++) {
+        const struct wire_stalls *from = &header->kernel.stalls_in[place];
+        model->kernel.stalls[place] =
+            (struct model_stalls){stall_of(&from->longest), SAME(count), SAME(ns)};
+        model->kernel.stall_ns += from->ns;
+    }
+    if (header->version == 1)
+        estimate_old_stalls(model);
+}
+
 void fill_kernel(struct model *model, const struct trace *trace)
 {
     const struct wire_kernel_totals *from = &trace->header.kernel;
     struct model_kernel *kernel = &model->kernel;
     *kernel = (struct model_kernel){
-        .longest_stall = stall_of(&from->longest_stall),
         SAME(release_calls),
         SAME(forgotten_bytes),
-        SAME(stalls),
-        SAME(stall_ns),
+        SAME(long_stalls),
     };
     memcpy(kernel->failures, from->failures, sizeof kernel->failures);
     memcpy(kernel->latencies, from->latencies, sizeof kernel->latencies);
@@ -59,5 +89,6 @@ void fill_kernel(struct model *model, const struct trace *trace)
                 add_calls(&kernel->by_call[call], &from->calls[call][origin][inside]);
             }
     }
+    read_stalls(model, &trace->header);
     FILL_EACH(releases, release_of);
 }

@@ -28,6 +28,8 @@ static struct model_tick tick_of(const struct wire_tick *from)
         SAME(madvise_ns),
         SAME(readvised_bytes),
         SAME(refaulted_bytes),
+        SAME(stall_ns),
+        SAME(long_stalls),
     };
 }
 

@@ -31,6 +31,8 @@ static void put_tick(json_object *line, const struct wire_tick *tick)
     DUMP_COUNT(line, tick, madvise_ns);
     DUMP_COUNT(line, tick, readvised_bytes);
     DUMP_COUNT(line, tick, refaulted_bytes);
+    DUMP_COUNT(line, tick, stall_ns);
+    DUMP_COUNT(line, tick, long_stalls);
 }
 
 static void put_census(json_object *line, const struct wire_census_counts *counts)

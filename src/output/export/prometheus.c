@@ -156,7 +156,7 @@ static void write_kernel(struct exposition *to, const struct kernel_analysis *ke
     metric(to, "refaulted_bytes_total", "Bytes given back, used and given back within a second.",
            kernel->refaulted_bytes);
     metric(to, "release_stalls_total", "Frees that spent 1 ms or more in the kernel.",
-           kernel->detail.stalls);
+           kernel->detail.stalls[WIRE_STALL_IN_FREE].count);
 }
 
 static void write_findings(struct exposition *to, const struct report *report)

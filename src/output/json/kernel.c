@@ -97,20 +97,31 @@ static void put_releases(json_object *parent, const struct model_kernel *detail)
     json_put_count(parent, "refaulting_calls", releases->refaulting_calls);
 }
 
-static void put_stalls(json_object *stalls, const struct model_kernel *detail)
+static void put_stall_time(json_object *to, const struct model_stalls *stalls)
 {
-    json_put_count(stalls, "frees", detail->stalls);
-    json_put_count(stalls, "ns", detail->stall_ns);
-    if (detail->longest_stall.calls == 0) {
-        json_put_null(stalls, "longest");
+    json_put_count(to, "ns", stalls->ns);
+    if (stalls->longest.calls == 0) {
+        json_put_null(to, "longest");
         return;
     }
-    json_object *longest = json_put_object(stalls, "longest");
-    json_put_count(longest, "time_ns", detail->longest_stall.time_ns);
-    json_put_count(longest, "ns", detail->longest_stall.duration_ns);
-    json_put_count(longest, "calls", detail->longest_stall.calls);
-    json_put_count(longest, "bytes", detail->longest_stall.bytes);
-    json_put_count(longest, "tid", detail->longest_stall.tid);
+    json_object *longest = json_put_object(to, "longest");
+    json_put_count(longest, "time_ns", stalls->longest.time_ns);
+    json_put_count(longest, "ns", stalls->longest.duration_ns);
+    json_put_count(longest, "calls", stalls->longest.calls);
+    json_put_count(longest, "bytes", stalls->longest.bytes);
+    json_put_count(longest, "tid", stalls->longest.tid);
+}
+
+static void put_stalls(json_object *stalls, const struct model_kernel *detail)
+{
+    json_put_count(stalls, "frees", detail->stalls[WIRE_STALL_IN_FREE].count);
+    put_stall_time(stalls, &detail->stalls[WIRE_STALL_IN_FREE]);
+    json_object *by_call = json_put_object(stalls, "by_call");
+    for (unsigned place = 0; place < WIRE_STALL_PLACES; place++) {
+        json_object *call = json_put_object(by_call, wire_stall_place_name(place));
+        json_put_count(call, "count", detail->stalls[place].count);
+        put_stall_time(call, &detail->stalls[place]);
+    }
 }
 
 static void put_details(json_object *parent, const struct kernel_analysis *kernel)

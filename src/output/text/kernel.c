@@ -121,12 +121,15 @@ static void print_latencies(FILE *out, const struct model_kernel *detail)
                 terminal_print(out, STYLE_PLAIN, " %12s", COUNT(detail->latencies[call][bucket]));
         fputc('\n', out);
     }
-    const struct model_stall *longest = &detail->longest_stall;
-    if (longest->calls)
-        sentence(out,
-                 "The slowest free spent %s in the kernel: %s call%s for %s, at %s on thread %u.",
-                 DURATION(longest->duration_ns), COUNT(longest->calls), PLURAL(longest->calls),
-                 BYTES(longest->bytes), DURATION(longest->time_ns), longest->tid);
+    for (unsigned place = 0; place < WIRE_STALL_PLACES; place++) {
+        const struct model_stall *longest = &detail->stalls[place].longest;
+        if (place == WIRE_STALL_IN_FREE ? longest->calls > 0 : detail->stalls[place].count > 0)
+            sentence(out,
+                     "The slowest %s spent %s in the kernel: %s call%s for %s, at %s on thread %u.",
+                     wire_stall_place_name(place), DURATION(longest->duration_ns),
+                     COUNT(longest->calls), PLURAL(longest->calls), BYTES(longest->bytes),
+                     DURATION(longest->time_ns), longest->tid);
+    }
 }
 
 static void print_window(FILE *out, const struct kernel_analysis *kernel)

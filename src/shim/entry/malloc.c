@@ -9,6 +9,7 @@
 #include "shim/entry/fast_path.h"
 #include "shim/entry/full_path.h"
 #include "shim/entry/late_frees.h"
+#include "shim/kernel/stalls.h"
 #include "shim/process/memory_calls.h"
 #include "shim/process/namespaces.h"
 #include "shim/process/startup.h"
@@ -126,6 +127,7 @@ EXPORT int malloc_trim(size_t pad_bytes)
     enum state outer = thread_enter(STATE_IN_TRIM);
     if (outer != STATE_OFF)
         note_trim(pad_bytes);
+    stalls_separate();
     int released = NEXT(TRIM, malloc_trim)(pad_bytes);
     thread_leave(outer);
     return released;

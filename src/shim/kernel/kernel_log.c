@@ -76,8 +76,11 @@ static bool unmaps(const struct kernel_call *call)
            (call->type == WIRE_BRK && (uint64_t)call->arguments[0] < (uint64_t)call->arguments[1]);
 }
 
+// libc advises all of a thread's stack once as the thread ends, which is nobody's habit.
 static enum release_type release_type_of(const struct kernel_call *call)
 {
+    if (call->origin == WIRE_BY_PROGRAM && extent_holds(backend.libc_code, (uintptr_t)call->caller))
+        return RELEASE_NONE;
     int advice = call->type == WIRE_MADVISE ? (int)call->arguments[2] : MADV_NORMAL;
     if (advice == MADV_DONTNEED || advice == MADV_FREE)
         return advice == MADV_FREE ? RELEASE_LAZY : RELEASE_DISCARD;
@@ -121,6 +124,7 @@ void kernel_log_begin(struct kernel_call *call)
         arenas_note_unmap(pages.start, pages.end);
     }
     call->start_ns = clock_ns();
+    call_cost_begin(call->start_ns);
     call->trace_start_ns = trace.header->process.start_monotonic_ns;
 }
 
@@ -232,8 +236,10 @@ void kernel_log_end(struct kernel_call *call, long result)
     if (call->trace_start_ns != trace.header->process.start_monotonic_ns)
         call->start_ns = clock_ns();
     struct wire_event event = describe(call, result, clock_ns());
+    struct call_work work = {call_cost_end(event.kernel.duration_ns), extent_bytes(pages_of(call))};
     thread_log(&event);
-    kernel_totals_add(&event, call->release && !system_failed(result) ? &call->judgement : NULL);
+    kernel_totals_add(&event, call->release && !system_failed(result) ? &call->judgement : NULL,
+                      work);
     follow_mappings(call, result);
     if (call->inside == WIRE_INSIDE_NOTHING || call->inside == WIRE_INSIDE_BACKGROUND)
         ticks_poll(MAYBE_IN_ALLOCATOR);

@@ -1,15 +1,10 @@
 #include "shim/kernel/kernel_totals.h"
 
 #include "shim/base/thread.h"
-#include "shim/base/try_lock.h"
+#include "shim/kernel/call_cost.h"
+#include "shim/kernel/stalls.h"
 
 enum { FIRST_POINTS = 512, POINTS_PER_DOUBLING = 256, DOUBLINGS_KEPT = 6 };
-
-// The kernel calls of this thread's latest free.
-static PER_THREAD struct wire_stall stall;
-static PER_THREAD uint64_t stall_id;
-
-static struct try_lock longest_stall_lock;
 
 static void add_call(struct wire_call_totals *totals, uint64_t bytes, uint64_t ns)
 {
@@ -48,13 +43,14 @@ static void add_if_any(uint64_t *total, uint64_t amount)
         add_shared(total, amount);
 }
 
-static void add_release(const struct wire_event *event, const struct wire_release_totals *judgement)
+static void add_release(const struct wire_event *event, const struct wire_release_totals *judgement,
+                        uint64_t cpu_ns)
 {
     struct wire_release_totals *totals = &trace.header->kernel.releases[event->origin];
     add_if_any(&totals->refaulted_bytes, judgement->refaulted_bytes);
     if (judgement->refaulted_bytes > judgement->advised_bytes / 2) {
         add_shared(&totals->refaulting_calls, 1);
-        add_shared(&totals->refaulting_ns, event->kernel.duration_ns);
+        call_cost_charge(&totals->refaulting_ns, WIRE_COST_REFAULTING, cpu_ns);
     }
     if (event->call != WIRE_MADVISE)
         return;
@@ -66,37 +62,13 @@ static void add_release(const struct wire_event *event, const struct wire_releas
     add_if_any(&totals->estimated_bytes, judgement->estimated_bytes);
     if (judgement->readvised_bytes > judgement->advised_bytes / 2) {
         add_shared(&totals->readvising_calls, 1);
-        add_shared(&totals->readvising_ns, event->kernel.duration_ns);
+        call_cost_charge(&totals->readvising_ns, WIRE_COST_READVISING, cpu_ns);
     }
     add_to_series(event, judgement->readvised_bytes);
 }
 
-// A free is counted before the backend runs, so the slot's freed bytes tell one free from the next.
-static void add_to_stall(const struct wire_event *event, uint64_t bytes)
-{
-    struct wire_kernel_totals *totals = &trace.header->kernel;
-    uint64_t id = self.slot->freed.until - self.slot->freed.left;
-    if (id != stall_id || !stall.calls)
-        stall = (struct wire_stall){.time_ns = event->time_ns, .tid = self.tid};
-    stall_id = id;
-
-    uint64_t counted_ns = stall.duration_ns >= WIRE_STALL_NS ? stall.duration_ns : 0;
-    stall.duration_ns += event->kernel.duration_ns;
-    stall.bytes += bytes;
-    stall.calls++;
-    if (stall.duration_ns >= WIRE_STALL_NS) {
-        add_shared(&totals->stalls, !counted_ns);
-        add_shared(&totals->stall_ns, stall.duration_ns - counted_ns);
-    }
-    if (stall.duration_ns > load_relaxed(&totals->longest_stall.duration_ns) &&
-        try_lock_insist(&longest_stall_lock, 0)) {
-        if (stall.duration_ns > totals->longest_stall.duration_ns)
-            wire_write_sealed(&totals->longest_stall, &stall, sizeof stall);
-        try_lock_release(&longest_stall_lock);
-    }
-}
-
-void kernel_totals_add(const struct wire_event *event, const struct wire_release_totals *judgement)
+void kernel_totals_add(const struct wire_event *event, const struct wire_release_totals *judgement,
+                       struct call_work work)
 {
     struct wire_kernel_totals *totals = &trace.header->kernel;
     uint64_t ns = event->kernel.duration_ns, bytes = event->kernel.bytes;
@@ -110,13 +82,12 @@ void kernel_totals_add(const struct wire_event *event, const struct wire_release
         add_call(&totals->by_advice[advice < WIRE_ADVICES ? advice : WIRE_ADVICES - 1], bytes, ns);
     }
     if (judgement)
-        add_release(event, judgement);
-    if (event->inside == WIRE_INSIDE_FREE)
-        add_to_stall(event, bytes);
+        add_release(event, judgement, work.cpu_ns);
+    stalls_add(event, work);
 }
 
 void kernel_totals_after_fork(void)
 {
-    stall = (struct wire_stall){0};
-    try_lock_release(&longest_stall_lock);
+    call_cost_after_fork();
+    stalls_after_fork();
 }

@@ -1,4 +1,5 @@
-// Allocates, fills and frees one block of 256 MiB, 16 times.
+// Allocates, fills and frees one block of 256 MiB, 16 times. With an argument, realloc shrinks
+// each block first.
 //
 // What a page fault costs differs tenfold between machines. A child that shares the memory takes
 // the faults on its own account, so that giving the pages back is most of this process's CPU time.
@@ -17,8 +18,14 @@ static int fill(void *block)
     return 0;
 }
 
-int main(void)
+__attribute__((noipa)) static void drop_block(void *block, bool shrinks)
 {
+    free(shrinks ? realloc(block, 1) : block);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argv;
     static _Alignas(16) char stack[64 * KIB];
     MUST(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0);
     for (int round = 0; round < ROUNDS; round++) {
@@ -26,7 +33,7 @@ int main(void)
         MUST(block);
         pid_t child = clone(fill, stack + sizeof stack, CLONE_VM | CLONE_VFORK | SIGCHLD, block);
         MUST(child > 0 && waitpid(child, NULL, 0) == child);
-        free(block);
+        drop_block(block, argc > 1);
     }
     return 0;
 }
