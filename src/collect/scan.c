@@ -61,8 +61,9 @@ static uint64_t window(void *context, uint64_t number)
 }
 
 // False where ptrace would be refused.
-static bool read_memory(const struct scan *scan, uint64_t address, void *copy, size_t bytes)
+static bool read_memory(void *context, uint64_t address, void *copy, size_t bytes)
 {
+    const struct scan *scan = context;
     struct iovec to = {copy, bytes}, from = {(void *)address, bytes};
     return process_vm_readv(scan->pid, &to, 1, &from, 1, 0) == (ssize_t)bytes;
 }
@@ -73,8 +74,8 @@ static uint64_t arena_top(void *context, unsigned arena)
     // The last arena stands for several.
     bool is_known = arena < MIN(scan->tables->arenas.count, WIRE_MAX_ARENAS - 1);
     uint64_t top, address = is_known ? scan->tables->arenas.items[arena].address : 0;
-    return address && read_memory(scan, address + WIRE_ARENA_TOP_OFFSET, &top, sizeof top) ? top
-                                                                                           : 0;
+    return address && read_memory(context, address + WIRE_ARENA_TOP_OFFSET, &top, sizeof top) ? top
+                                                                                              : 0;
 }
 
 static bool is_blank(void *context, uint64_t address)
@@ -128,6 +129,7 @@ bool scan_process(pid_t pid, const struct trace *tables, const struct wire_tick 
         .main_stack = wire_main_stack(&header->process, tick),
         .window = has_census ? window : NULL,
         .arena_top = arena_top,
+        .read = read_memory,
         .is_blank = sums && sums->huge_bytes >= NOTABLE_BYTES ? is_blank : NULL,
         .anonymous_bytes = tick->rss_anon_bytes,
         .samples = tables->samples.items,

@@ -1,6 +1,7 @@
 // The allocator took more from the kernel than the program ever had in use at once.
 #include "analysis/ceilings.h"
 #include "findings/advice.h"
+#include "findings/aligned_holes.h"
 #include "findings/rules.h"
 
 // The arenas that hold a fair share of the free memory.
@@ -106,6 +107,8 @@ bool rule_allocator_retention(const struct analysis *analysis, struct finding *f
     if (causes.bytes[CAUSE_ARENAS].value >= finding->bytes_at_stake.value / 2) {
         describe_arenas(finding, analysis, &causes);
         advise(finding, analysis, AIL_STRANDED, causes.bytes[CAUSE_ARENAS]);
+    } else if (aligned_holes_explain(finding, analysis, &causes)) {
+        return true;
     } else {
         describe_heaps(finding, analysis, &causes);
         advise(finding, analysis, AIL_SURPLUS, finding->bytes_at_stake);

@@ -1,5 +1,6 @@
 // Free bytes share their pages with blocks that live on, so no allocator can give them back.
 #include "findings/advice.h"
+#include "findings/aligned_holes.h"
 #include "findings/rules.h"
 
 static double pinned_bytes(const struct analysis *analysis, const struct site *site,
@@ -56,6 +57,8 @@ bool rule_fragmentation(const struct analysis *analysis, struct finding *finding
     if (!finding_has_cause(finding, analysis, CAUSE_FRAGMENTATION, &causes))
         return false;
     const struct ledger *ledger = causes.ledger;
+    if (aligned_holes_explain(finding, analysis, &causes))
+        return true;
     finding_summary(
         finding,
         "%s is free but cannot be given back, since it shares its pages with blocks that live on.",

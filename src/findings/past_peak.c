@@ -12,6 +12,26 @@ static const struct ledger *fullest_before(const struct analysis *analysis,
     return fullest;
 }
 
+static void explain_cached_top(struct finding *finding, const struct analysis *analysis)
+{
+    const struct model_cached_top *top = &finding->ledger->survey->cached_top;
+    struct figure stake = finding->bytes_at_stake;
+    struct figure pinned =
+        figure_at_most(stake, (struct figure){(double)top->pinned_bytes, stake.error});
+    if (pinned.value < stake.value / 2)
+        return;
+    finding_summary(finding,
+                    "RSS stays at a past peak: %s freed block%s in glibc's tcache pin%s the top of "
+                    "the heap, above %s that the program no longer needs.",
+                    COUNT(top->blocks), PLURAL(top->blocks), top->blocks == 1 ? "s" : "",
+                    FIGURE(pinned));
+    finding_evidence(
+        finding, "glibc gives a heap back from the top down, and stops at a block that waits in a "
+                 "thread's cache (tcache) or a fast bin. No live block lies above that memory.");
+    finding_measure(finding, "cache_pinned_bytes", UNIT_BYTES, pinned);
+    advise(finding, analysis, top->fast_blocks ? AIL_TINY_CACHED_TOP : AIL_CACHED_TOP, pinned);
+}
+
 bool rule_past_peak(const struct analysis *analysis, struct finding *finding)
 {
     struct causes causes;
@@ -26,6 +46,7 @@ bool rule_past_peak(const struct analysis *analysis, struct finding *finding)
         BYTES(causes.demand.earlier_bytes), DURATION(causes.demand.earlier_ns),
         DURATION(ledger->time_ns - causes.demand.earlier_ns), FIGURE(ledger->used_bytes),
         BYTES(ledger->rss_bytes));
+    explain_cached_top(finding, analysis);
     finding_evidence(finding, "The program can reuse that memory; other processes cannot.");
     finding_measure(finding, "peak_used_bytes", UNIT_BYTES,
                     (struct figure){causes.demand.earlier_bytes, ledger->used_bytes.error});

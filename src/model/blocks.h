@@ -47,6 +47,7 @@ struct model_site {
     uint64_t first_time_ns, last_time_ns; // of its samples
     double freed_blocks[WIRE_LIFETIME_DECADES];
     uint64_t cost_ns[WIRE_COSTS]; // of the kernel calls under it
+    uint64_t max_alignment;       // that was asked for; 1 or 0 if none was
 };
 
 // A file that some frame lies in.

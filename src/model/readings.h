@@ -54,6 +54,12 @@ struct model_arena_reading {
     double live_bytes; // from the samples
 };
 
+// Free memory that glibc would have given back but for freed blocks in a cache above it.
+struct model_cached_top {
+    uint64_t pinned_bytes;
+    uint32_t blocks, fast_blocks; // the latter are small enough for a fast bin
+};
+
 struct model_survey {
     struct model_tick tick; // when the scan ended
     bool has_census, has_thread_caches, has_smaps, has_mappings;
@@ -76,6 +82,7 @@ struct model_survey {
     model_shares pinning_sites; // the free bytes in partly used pages near each one's samples
     MODEL_TABLE(struct model_mapping_sum) mappings; // the program's own, and stacks
     MODEL_TABLE(struct model_arena_reading) arenas; // one for each of the model's, or none
+    struct model_cached_top cached_top;
 };
 
 // From malltrace_mark().

@@ -154,6 +154,7 @@ static void check_survey(const struct trace *trace, struct wire_survey *survey)
     }
     for (size_t i = 0; i < WIRE_SURVEY_SITES; i++)
         survey->live_sites[i].site = checked_site(trace, survey->live_sites[i].site);
+    cap(&survey->cached_top.pinned_bytes);
     for (size_t i = 0; i < WIRE_SURVEY_PINNING_SITES; i++)
         survey->pinning_sites[i].site = checked_site(trace, survey->pinning_sites[i].site);
     for (size_t i = 0; i < WIRE_SURVEY_MAPPINGS; i++) {

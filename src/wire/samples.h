@@ -59,6 +59,7 @@ struct wire_site {
     // Of a fork child: the blocks that were live at its start. They have no lifetimes.
     double inherited_blocks, inherited_bytes, inherited_requested_bytes;
     uint64_t cost_ns[WIRE_COSTS]; // of the kernel calls under it, in whole milliseconds
+    uint64_t max_alignment;       // that was asked for; 1 or 0 if none was
 };
 
 // An ELF object that some frame lies in. Sealed. Loading the same file again reuses its record.

@@ -303,6 +303,22 @@ static void step_through_samples(struct wire_surveyor *surveyor,
     }
 }
 
+// Only below an arena that has enough free to matter, and one of those in a step.
+static void step_through_tops(struct wire_surveyor *surveyor,
+                              const struct wire_survey_source *source)
+{
+    enum { NOTABLE_BYTES = 4 << 20 };
+    for (uint64_t top = 0; !top && surveyor->arena < WIRE_MAX_ARENAS; surveyor->arena++) {
+        unsigned arena = surveyor->arena;
+        if ((float)surveyor->arena_resident_bytes[arena] - surveyor->arena_live_bytes[arena] >=
+            NOTABLE_BYTES)
+            top = source->arena_top(source->context, arena);
+        if (top)
+            wire_cached_top_add(&surveyor->survey.cached_top,
+                                (struct wire_memory){source->read, source->context}, top);
+    }
+}
+
 static void keep_largest(struct wire_site_share *list, unsigned room, const float *bytes,
                          unsigned site_count)
 {
@@ -368,6 +384,10 @@ bool wire_survey_step(struct wire_surveyor *surveyor, const struct wire_survey_s
     }
     if (surveyor->sample < source->sample_count) {
         step_through_samples(surveyor, source);
+        return false;
+    }
+    if (source->read && source->arena_top && surveyor->arena < WIRE_MAX_ARENAS) {
+        step_through_tops(surveyor, source);
         return false;
     }
     finish(surveyor, source);

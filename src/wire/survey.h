@@ -31,11 +31,14 @@ struct wire_survey_source {
     // Whether the 4 KiB at a resident address hold only zeros. May be NULL.
     bool (*is_blank)(void *context, uint64_t address);
     uint64_t anonymous_bytes; // about how many are resident, to space the questions of is_blank
+    // Copies some of the heap. May be NULL.
+    bool (*read)(void *context, uint64_t address, void *copy, size_t bytes);
 };
 
 struct wire_surveyor {
     struct wire_survey survey; // the result; `tick` and the backend's figures are the caller's
     uint64_t address;          // ranges are done up to here
+    unsigned arena;            // and the tops of the arenas
     size_t sample;             // and samples up to here
     bool stack_done, ranges_done;
     uint64_t empty_bytes[WIRE_OWNERS]; // asked about, and found all but unused

@@ -5,6 +5,7 @@
 // every sealed one, sorts by time and drops the repeats.
 #pragma once
 
+#include "wire/cached_top.h"
 #include "wire/census.h"
 #include "wire/kernel.h"
 #include "wire/samples.h"
@@ -70,7 +71,7 @@ enum wire_survey_flag {
     WIRE_SURVEY_HAS_THREAD_CACHES = 1 << 1,
     WIRE_SURVEY_HAS_SMAPS = 1 << 2, // the smaps_* fields hold; only a collector reads them
     WIRE_SURVEY_STRIDED = 1 << 3,   // version 1: a vast range's residency is estimated from parts
-    WIRE_SURVEY_HAS_EXACT_TOPS = 1 << 4, // of the thread arenas; the main one's is from the census
+    WIRE_SURVEY_HAS_EXACT_TOPS = 1 << 4, // of the arenas whose address is known
     WIRE_SURVEY_HAS_MAIN_STACK = 1 << 5, // it is part of WIRE_OWNER_STACK
     WIRE_SURVEY_BLIND = 1 << 6, // all ranges were skipped; the census took each page for resident
     WIRE_SURVEY_HAS_MAPPINGS = 1 << 7,
@@ -129,6 +130,7 @@ struct wire_survey {
     uint64_t overfull_pages;             // of the census, with more live bytes than fit
     // The largest sites, then all the others of each kind as site 0.
     struct wire_mapping_sum mappings[WIRE_SURVEY_MAPPINGS];
+    struct wire_cached_top cached_top; // of all glibc's arenas; zeros if nobody looked
 };
 
 // A label from malltrace_mark(). The first half of the section keeps the first marks, and the

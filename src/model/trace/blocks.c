@@ -43,6 +43,7 @@ static struct model_site site_of(const struct wire_site *from)
         SAME(freed_elsewhere_bytes),
         SAME(min_requested_bytes),
         SAME(max_requested_bytes),
+        SAME(max_alignment),
         SAME(first_time_ns),
         SAME(last_time_ns),
     };

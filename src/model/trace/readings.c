@@ -70,6 +70,11 @@ static void doubt_version_1(struct model_survey *survey, const struct wire_surve
         from->tick.rss_anon_bytes;
 }
 
+static struct model_cached_top cached_top_of(const struct wire_cached_top *from)
+{
+    return (struct model_cached_top){SAME(pinned_bytes), SAME(blocks), SAME(fast_blocks)};
+}
+
 static struct model_survey survey_of(const struct wire_survey *from, size_t arenas)
 {
     struct model_survey survey = {
@@ -82,6 +87,7 @@ static struct model_survey survey_of(const struct wire_survey *from, size_t aren
         .is_blind = from->flags & WIRE_SURVEY_BLIND,
         .has_more_sites = from->live_sites[WIRE_SURVEY_SITES - 1].kib && from->live_sites[0].kib,
         .census = census_of(&from->census),
+        .cached_top = cached_top_of(&from->cached_top),
         .live_sites = shares_of(from->live_sites, G_N_ELEMENTS(from->live_sites)),
         .pinning_sites = shares_of(from->pinning_sites, G_N_ELEMENTS(from->pinning_sites)),
         SAME(arena_count),

@@ -106,6 +106,8 @@ static void dump_survey(const struct dump *dump, const struct wire_survey *surve
     if (survey->flags & WIRE_SURVEY_HAS_CENSUS)
         put_census(line, &survey->census);
     DUMP_COUNT(line, survey, arena_top_bytes);
+    json_put_count(line, "cache_pinned_bytes", survey->cached_top.pinned_bytes);
+    json_put_count(line, "cached_top_blocks", survey->cached_top.blocks);
     json_put_bool(line, "exact_tops", survey->flags & WIRE_SURVEY_HAS_EXACT_TOPS);
     DUMP_COUNT(line, survey, sampled_requested_bytes);
     DUMP_COUNT(line, survey, sampled_usable_bytes);

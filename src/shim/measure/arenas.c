@@ -17,6 +17,20 @@ static uint64_t heaps[4096];
 
 static PER_THREAD uint16_t thread_arena;
 
+// It has no symbol. While it is the only arena, its link to the next one points at itself.
+void arenas_find_main(void)
+{
+    enum { NEXT_OFFSET = 2160 };
+    struct extent data =
+        backend.traits.has_glibc_heap ? lookup_extent(backend.object, PF_W) : (struct extent){0};
+    for (uintptr_t at = data.start / sizeof at * sizeof at; at + NEXT_OFFSET < data.end;
+         at += sizeof at)
+        if (*(const uintptr_t *)(at + NEXT_OFFSET) == at && section_extend(WIRE_ARENAS, 1)) {
+            trace.arenas[MAIN_ARENA].address = at;
+            return;
+        }
+}
+
 void arenas_start_thread(void)
 {
     thread_arena = WIRE_NO_ARENA;

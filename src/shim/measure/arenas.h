@@ -4,6 +4,9 @@
 
 #include "wire/format.h"
 
+// For start-up, while there is one thread.
+void arenas_find_main(void);
+
 void arenas_start_thread(void);
 
 // For a block allocated at a checkpoint, which every large one is. Returns its arena.

@@ -87,6 +87,12 @@ static uint64_t arena_top(void *context, unsigned arena)
     return arenas_top(arena);
 }
 
+static bool read_heap(void *context, uint64_t address, void *copy, size_t bytes)
+{
+    (void)context;
+    return own_pages_read(address, copy, bytes);
+}
+
 static bool is_blank(void *context, uint64_t address)
 {
     (void)context;
@@ -226,6 +232,7 @@ static void walk(uint64_t deadline_ns)
         .window = census_is_on() ? window : NULL,
         .is_lazy = is_lazy,
         .arena_top = arena_top,
+        .read = own_pages_can_be_read() ? read_heap : NULL,
         .samples = trace.samples,
         .sample_count = section_count(WIRE_SAMPLES),
         .is_blank = probes_huge_pages(&progress.first) ? is_blank : NULL,

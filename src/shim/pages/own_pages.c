@@ -74,12 +74,17 @@ bool own_pages_can_be_read(void)
 }
 
 // Through the kernel, since another thread may unmap the page at any moment.
+bool own_pages_read(uint64_t address, void *copy, size_t bytes)
+{
+    struct iovec to = {copy, bytes}, from = {(void *)address, bytes};
+    return system_call(process_vm_readv, trace.header->process.pid, &to, 1, &from, 1, 0) ==
+           (long)bytes;
+}
+
 bool own_pages_is_blank(uint64_t address)
 {
     static uint64_t copy[WIRE_CENSUS_PAGE_BYTES / sizeof(uint64_t)];
-    struct iovec to = {copy, sizeof copy}, from = {(void *)address, sizeof copy};
-    uint64_t bits = system_call(process_vm_readv, trace.header->process.pid, &to, 1, &from, 1, 0) !=
-                    sizeof copy;
+    uint64_t bits = !own_pages_read(address, copy, sizeof copy);
     for (size_t i = 0; i < LENGTH_OF(copy); i++)
         bits |= copy[i];
     return !bits;

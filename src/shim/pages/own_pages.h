@@ -18,8 +18,11 @@ bool own_pages_residency(uint64_t start, size_t pages, unsigned char *resident);
 // cannot be read, as after a change of user.
 bool own_pages_written(uint64_t start, size_t pages, unsigned char *resident);
 
-// Whether the 4 KiB at a resident address are all zeros. One thread at a time.
+// Copies memory that may be gone.
 bool own_pages_can_be_read(void);
+bool own_pages_read(uint64_t address, void *copy, size_t bytes);
+
+// Whether the 4 KiB at a resident address are all zeros. One thread at a time.
 bool own_pages_is_blank(uint64_t address);
 
 // The resident part of any range.

@@ -11,6 +11,7 @@
 #include "shim/base/tracing.h"
 #include "shim/count/size_table.h"
 #include "shim/count/slots.h"
+#include "shim/measure/arenas.h"
 #include "shim/pages/census.h"
 #include "shim/pages/own_pages.h"
 #include "shim/process/deep_binding.h"
@@ -67,6 +68,7 @@ static void start_tracing(const struct launch *launch)
     census_start();
     sample_budget_update();
     modules_start();
+    arenas_find_main();
     memory_calls_start();
     deep_binding_start();
     slots_start();

@@ -95,6 +95,7 @@ static void count_allocation(const struct wire_sample *sample)
     if (is_first)
         site->first_time_ns = sample->time_ns;
     widen_sizes(site, sample, is_first && !site->inherited_blocks);
+    raise_shared(&site->max_alignment, (uint64_t)1 << sample->alignment_log2);
     site->last_time_ns = sample->time_ns;
     add_estimate(&site->allocated_bytes,
                  estimate_of(sample, (double)wire_sample_usable_bytes(sample)), +1);

@@ -1,0 +1,101 @@
+#include "wire/cached_top.h"
+
+enum {
+    PREVIOUS_IN_USE = 1,
+    FLAGS = 7,
+    STEP_BYTES = 16,
+    LEAST_CHUNK_BYTES = 32,
+    MOST_FAST_BYTES = 128,
+    MOST_CACHED_BYTES = 1040,
+    HEAP_BYTES = 64 << 20,
+    MOST_HEAP_HEADER_BYTES = 48,
+    MOST_CHUNKS = 256, // a read or two each, so this bounds the time at about half a millisecond
+};
+
+struct header {
+    uint64_t previous_bytes; // holds only if the chunk before is free
+    uint64_t word;           // its size and flags
+};
+
+// The start of a thread arena's heap.
+struct heap {
+    uint64_t arena, previous, bytes;
+};
+
+static uint64_t size_in(uint64_t word)
+{
+    return word & ~(uint64_t)FLAGS;
+}
+
+// From 2.32, a cached block starts with the address of the next one of its size, or 0, mixed with
+// its own. The thread's cache also puts a key behind that, and clears it when the block is reused.
+static bool is_cached(struct wire_memory memory, uint64_t chunk, const struct header *copy)
+{
+    uint64_t bytes = size_in(copy->word), key = copy[1].word;
+    uint64_t next = copy[1].previous_bytes ^ (chunk + sizeof *copy) >> 12;
+    if (next % STEP_BYTES || (!key && bytes > MOST_FAST_BYTES))
+        return false;
+    // A cache links blocks, and a fast bin their chunks.
+    struct header around[2];
+    return !next || (memory.read(memory.context, next - sizeof *around, around, sizeof around) &&
+                     (size_in(around[0].word) == bytes || size_in(around[1].word) == bytes));
+}
+
+// Nothing leads back to a chunk that is in use, so each size that a cache takes is tried.
+static uint64_t cached_bytes_before(struct wire_memory memory, uint64_t chunk)
+{
+    struct header before[MOST_CACHED_BYTES / STEP_BYTES];
+    if (!memory.read(memory.context, chunk - sizeof before, before, sizeof before))
+        return 0;
+    for (uint64_t bytes = LEAST_CHUNK_BYTES; bytes <= sizeof before; bytes += STEP_BYTES) {
+        const struct header *copy = &before[(sizeof before - bytes) / STEP_BYTES];
+        if (size_in(copy->word) == bytes && is_cached(memory, chunk - bytes, copy))
+            return bytes;
+    }
+    return 0;
+}
+
+// An arena's earlier heap can go once its later one is empty. It ends in two fences, of which the
+// second gives the size of the first. Returns that first one, or 0 if this chunk starts no heap.
+static uint64_t end_of_earlier_heap(struct wire_memory memory, uint64_t chunk)
+{
+    struct heap heap;
+    struct header fence;
+    if (chunk % HEAP_BYTES > MOST_HEAP_HEADER_BYTES ||
+        !memory.read(memory.context, chunk - chunk % HEAP_BYTES, &heap, sizeof heap) ||
+        heap.previous % HEAP_BYTES)
+        return 0;
+    uint64_t start = heap.previous;
+    if (!memory.read(memory.context, start, &heap, sizeof heap))
+        return 0;
+    uint64_t last = start + heap.bytes - sizeof fence;
+    return memory.read(memory.context, last, &fence, sizeof fence) ? last - fence.previous_bytes
+                                                                   : 0;
+}
+
+void wire_cached_top_add(struct wire_cached_top *sum, struct wire_memory memory, uint64_t top)
+{
+    struct wire_cached_top above = {0};
+    uint64_t chunk = top;
+    for (unsigned step = 0; step < MOST_CHUNKS; step++) {
+        uint64_t earlier = end_of_earlier_heap(memory, chunk);
+        chunk = earlier ? earlier : chunk;
+        struct header header;
+        if (!memory.read(memory.context, chunk, &header, sizeof header))
+            return;
+        bool is_free = !(header.word & PREVIOUS_IN_USE);
+        uint64_t bytes = is_free ? header.previous_bytes : cached_bytes_before(memory, chunk);
+        if (!bytes || bytes > chunk)
+            return;
+        chunk -= bytes;
+        if (!is_free) {
+            above.blocks++;
+            above.fast_blocks += bytes <= MOST_FAST_BYTES;
+        } else if (above.blocks || above.pinned_bytes) {
+            sum->pinned_bytes += bytes;
+            sum->blocks += above.blocks;
+            sum->fast_blocks += above.fast_blocks;
+            above = (struct wire_cached_top){.pinned_bytes = bytes};
+        }
+    }
+}
