@@ -89,20 +89,25 @@ static const struct ledger *ledger_within(const struct growth *growth, const str
     return next_is_early ? before + 1 : before;
 }
 
-// What part of the bytes that came between two ledgers is resident.
-static struct figure resident_share(enum growth_kind kind, const struct ledger *before,
-                                    const struct ledger *after)
+// What part of a climb's bytes is resident, judged by those that came between two ledgers. A block
+// that came on top of the climb is the newest, and so the first to be untouched.
+static struct figure resident_share(enum growth_kind kind, double top_bytes,
+                                    const struct ledger *before, const struct ledger *after)
 {
     if (kind != GROWTH_HEAP) {
         g_autoptr(GArray) grown = mappings_grown(before, after, owner_of(kind));
         struct mapping all = mappings_total(grown);
         return figure_scaled(all.resident_bytes, all.mapped_bytes > 0 ? 1 / all.mapped_bytes : 0);
     }
-    double rise = (double)(after->survey->tick.live_bytes - before->survey->tick.live_bytes);
     struct figure untouched = figure_difference(after->untouched_bytes, before->untouched_bytes);
-    if (rise <= 0 || !figure_is_observed(untouched))
+    if (!figure_is_observed(untouched))
         return figure_exact(1);
-    return (struct figure){CLAMP(1 - untouched.value / rise, 0, 1),
+    double live = (double)after->survey->tick.live_bytes;
+    double on_top = CLAMP(live - top_bytes, 0, fmax(untouched.value, 0));
+    double rise = live - on_top - (double)before->survey->tick.live_bytes;
+    if (rise <= 0)
+        return figure_exact(1);
+    return (struct figure){CLAMP(1 - (untouched.value - on_top) / rise, 0, 1),
                            fmin(untouched.error / rise, 1)};
 }
 
@@ -166,9 +171,10 @@ static struct growth weigh_climb(const struct analysis *analysis, enum growth_ki
         .to_bytes = climb->to_bytes,
         .before = ledger_before(analysis, (uint64_t)climb->from_ns),
     };
-    struct figure share =
-        growth.before ? resident_share(kind, ledger_within(&growth, analysis->end), analysis->end)
-                      : figure_exact(1);
+    struct figure share = growth.before
+                              ? resident_share(kind, climb->to_bytes,
+                                               ledger_within(&growth, analysis->end), analysis->end)
+                              : figure_exact(1);
     growth.resident_bytes = figure_scaled(share, climb->to_bytes - climb->from_bytes);
     growth.doubt = doubt_of(analysis, kind, &growth, climb);
     growth.state = growth.doubt ? GROWTH_RISING : GROWTH_GROWING;

@@ -32,6 +32,23 @@ static void explain_cached_top(struct finding *finding, const struct analysis *a
     advise(finding, analysis, top->fast_blocks ? AIL_TINY_CACHED_TOP : AIL_CACHED_TOP, pinned);
 }
 
+static double fall_from_own_peak(const struct analysis *analysis, const struct site *site,
+                                 const void *ledger)
+{
+    return site->usage.peak_live_bytes.value -
+           site_bytes_at(analysis->model, site->index, ledger).value;
+}
+
+// A brief peak may have left no survey. Then each site's own peak is the best that is known.
+static struct top_callers makers_of_the_peak(const struct analysis *analysis,
+                                             const struct causes *causes)
+{
+    const struct ledger *now = causes->ledger, *fullest = fullest_before(analysis, now);
+    if (fullest->used_bytes.value < (now->used_bytes.value + causes->demand.earlier_bytes) / 2)
+        return top_callers_by(analysis, fall_from_own_peak, now);
+    return top_callers_between(analysis, now, fullest);
+}
+
 bool rule_past_peak(const struct analysis *analysis, struct finding *finding)
 {
     struct causes causes;
@@ -54,8 +71,7 @@ bool rule_past_peak(const struct analysis *analysis, struct finding *finding)
                     figure_exact((double)causes.demand.earlier_ns));
     finding_measure(finding, "used_bytes", UNIT_BYTES, ledger->used_bytes);
 
-    struct top_callers top =
-        top_callers_between(analysis, ledger, fullest_before(analysis, ledger));
+    struct top_callers top = makers_of_the_peak(analysis, &causes);
     finding_list_callers(finding, &top, "The peak was made by:");
     advise(finding, analysis, AIL_PAST_PEAK, finding->bytes_at_stake);
     return true;
