@@ -1,8 +1,8 @@
-// Lets a host skip time, so that months pass in a second and a busy machine changes no shape. The
-// shim calls libc's own clock_gettime, so that function is overwritten with a jump. x86-64 only.
+// Lets a host skip time, so that months pass in a second and a busy machine changes no shape.
 #pragma once
 
 #include "memory/scene.h"
+#include "replace_clock.h"
 
 #include <sys/syscall.h>
 
@@ -28,13 +28,7 @@ static int read_fast_clock(clockid_t clock, struct timespec *time)
 
 static inline void start_fast_clock(void)
 {
-    unsigned char jump[] = {0x48, 0xb8, [10] = 0xff, 0xe0}; // mov rax, target; jmp rax
-    uintptr_t target = (uintptr_t)read_fast_clock;
-    memcpy(jump + 2, &target, sizeof target);
-    void *code = dlsym(dlopen("libc.so.6", RTLD_NOW), "clock_gettime");
-    void *page = (void *)((uintptr_t)code / 4096 * 4096);
-    MUST(mprotect(page, 2 * 4096, PROT_READ | PROT_WRITE | PROT_EXEC) == 0);
-    memcpy(code, jump, sizeof jump);
+    replace_clock(read_fast_clock);
 }
 
 // Then allocates enough for the tracer to look at the clock.
