@@ -10,7 +10,14 @@ HEADER = ROOT / "include/malltrace/malltrace.h"
 
 # These have a new version since glibc 2.34 took them over from libdl and libpthread. A shim that is
 # built on an older system links those.
-MOVED_INTO_LIBC = {"dladdr", "dlopen", "dlsym", "pthread_key_create", "pthread_key_delete", "pthread_setspecific"}
+MOVED_INTO_LIBC = {
+    "dladdr",
+    "dlopen",
+    "dlsym",
+    "pthread_key_create",
+    "pthread_key_delete",
+    "pthread_setspecific",
+}
 
 
 def symbols(*flags):
