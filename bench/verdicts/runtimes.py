@@ -94,7 +94,10 @@ def node_zlib(stage: Stage) -> Iterator[Subject]:
     )
 
 
-@case(problem(*HELD, naming=("MALLOC_ARENA_MAX|jemalloc",)), "heroku-buildpack-ruby 751")
+@case(
+    problem("allocator-retention", *HELD, naming=("MALLOC_ARENA_MAX|jemalloc",)),
+    "heroku-buildpack-ruby 751",
+)
 def ruby_threads(stage: Stage) -> Iterator[Subject]:
     """Workers take turns under the interpreter's lock, and each fills an arena of its own."""
     prefix = stage.prefix(*stage.cure("MALLOC_ARENA_MAX=2"))
