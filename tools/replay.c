@@ -1,13 +1,14 @@
 #include "replay/replay.h"
 
 #include "cli.h"
+#include "model/open.h"
 #include "output/text/terminal.h"
 #include "progress_bar.h"
 #include "ranking_flags.h"
 #include "replay/tally.h"
 #include "verbs.h"
+#include "words/units.h"
 
-#include "model/open.h"
 static void suggest_comparison(const struct ranking *ranking, const char *path)
 {
     const struct ranking_result *baseline = ranking_baseline(ranking), *choice = ranking->choice;
@@ -23,6 +24,12 @@ static void suggest_comparison(const struct ranking *ranking, const char *path)
     cli_next(escaped, NULL);
 }
 
+static void announce(uint64_t needed_bytes, uint64_t limit_bytes)
+{
+    cli_note("this will take about %s of memory; a backend that needs more than %s is stopped",
+             BYTES(needed_bytes), BYTES(limit_bytes));
+}
+
 static int replay(struct ranking_flags *flags, const char *operand, bool real_time)
 {
     g_autoptr(GError) error = NULL;
@@ -32,7 +39,7 @@ static int replay(struct ranking_flags *flags, const char *operand, bool real_ti
 
     struct progress_bar bar;
     progress_bar_init(&bar, "replaying");
-    struct replay_options options = {flags->backends, real_time, &bar.progress};
+    struct replay_options options = {flags->backends, real_time, &bar.progress, announce};
     struct ranking *ranking = replay_trace(trace, &options, &error);
     progress_bar_erase(&bar);
     if (!ranking)
@@ -54,13 +61,13 @@ int verb_replay(int argc, char **argv)
         {0},
     };
     const struct cli_syntax syntax = {
-        .arguments = "[TRACE]",
+        .arguments = "[TRACE|PID]",
         .summary =
-            "Predicts the RSS that a recorded program would have on other allocators and\n"
-            "settings. The trace comes from 'malltrace run --full'; the default is the newest.\n"
+            "Predicts the RSS that a traced program would have on other allocators and settings,\n"
+            "from any trace, of a running process too; the default is the newest.\n"
             "Without --backend, it tries the installed allocators and their usual cures.",
         .examples =
-            "  malltrace replay db_bench.4242.mtrace\n"
+            "  malltrace replay $(pidof mariadbd)\n"
             "  malltrace replay -b glibc:MALLOC_ARENA_MAX=2 \\\n"
             "      -b jemalloc:MALLOC_CONF=dirty_decay_ms:0,narenas:1 db_bench.4242.mtrace\n",
         .options = options,

@@ -66,6 +66,12 @@ static bool write_report(FILE *out, void *context, GError **error)
     return true;
 }
 
+// A default trace is, when there is a restart to decide on.
+static bool is_worth_replaying(const struct report *report)
+{
+    return report->model->is_full || (report->model->has_history && report->prescription.applied);
+}
+
 static void suggest_next(const struct report *report)
 {
     const char *path = report->model->path;
@@ -80,7 +86,7 @@ static void suggest_next(const struct report *report)
         return;
     if (flags.sites)
         cli_next("export --format pprof -o heap.pb.gz", path);
-    else if (!flags.html && report->model->is_full)
+    else if (!flags.html && is_worth_replaying(report))
         cli_next("replay", path);
     else
         cli_next(flags.html ? "pack" : "report --sites", path);

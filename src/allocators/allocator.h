@@ -41,7 +41,7 @@ struct allocator {
     double (*block_bytes)(double request_bytes);
     struct cure_row rounds_better;
 
-    const char *worth_replaying[4]; // settings
+    const char *worth_replaying[5]; // settings
     const struct cure_row *cures;
 };
 

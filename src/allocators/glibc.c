@@ -162,7 +162,7 @@ const struct allocator glibc_allocator = {
                       .setting = "run on glibc's malloc",
                       .note = "It rounds to 16 bytes. Take {allocator} out of LD_PRELOAD or the "
                               "link line, and watch for memory stranded in arenas."},
-    .worth_replaying = {"MALLOC_ARENA_MAX=1", "MALLOC_ARENA_MAX=2",
-                        "MALLOC_TRIM_THRESHOLD_=131072"},
+    .worth_replaying = {"MALLOC_ARENA_MAX=1", "MALLOC_ARENA_MAX=2", "MALLOC_MMAP_THRESHOLD_=131072",
+                        "MALLOC_MMAP_THRESHOLD_=131072"},
     .cures = cures,
 };

@@ -95,7 +95,8 @@ struct model {
     MODEL_TABLE(struct model_sample) samples; // the live ones
     struct symbols *symbols;                  // names the sites' stacks; NULL if not traced
 
-    bool is_full; // every allocation and free was recorded
+    bool is_full;     // every allocation and free was recorded
+    bool has_history; // of its samples, which a replay can be made from
     struct model_history history;
     uint64_t ring_events, overwritten_ring_events;
     uint64_t lost_events; // of those, or in a full trace, allocations and frees

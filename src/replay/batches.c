@@ -17,6 +17,7 @@ struct batches {
     GArray *by_handle;                  // that of the latest batch with a step on the block
     GArray *vacant, *released;          // handles
     unsigned running;                   // the thread that has the worker's turn
+    uint64_t stretch_calls, stretch_bytes;
 };
 
 struct batches *batches_new(void)
@@ -109,6 +110,27 @@ void batches_flush(struct batches *batches, FILE *script)
     batches->count = 0;
     g_array_append_vals(batches->vacant, batches->released->data, batches->released->len);
     g_array_set_size(batches->released, 0);
+    batches->stretch_calls = batches->stretch_bytes = 0;
+}
+
+void batches_count_call(struct batches *batches, uint64_t bytes, FILE *script)
+{
+    batches->stretch_bytes += bytes;
+    if (++batches->stretch_calls == BATCHES_STRETCH_CALLS ||
+        batches->stretch_bytes >= BATCHES_STRETCH_BYTES)
+        batches_flush(batches, script);
+}
+
+void batches_set_clock(struct batches *batches, uint64_t time_ns, bool hurries, FILE *script)
+{
+    batches_flush(batches, script);
+    struct script_step step = {.code = SCRIPT_CLOCK, .bytes = time_ns, .hurries = hurries};
+    fwrite(&step, sizeof step, 1, script);
+}
+
+bool batches_is_started(const struct batches *batches, unsigned thread)
+{
+    return thread == 0 || batches->by_thread[thread];
 }
 
 void batches_end_thread(struct batches *batches, unsigned thread, FILE *script)

@@ -2,6 +2,8 @@
 
 #include "model/trace/exact.h"
 #include "model/trace/live_blocks.h"
+#include "replay/batches.h"
+#include "replay/sampled/lives.h"
 #include "wire/less.h"
 
 // A live block's tag is its number plus 1 while it is large and has not been seen, and then 0.
@@ -72,6 +74,8 @@ static int by_number(const void *left, const void *right)
 static void conclude(struct walk *walk, const struct trace *trace)
 {
     struct plan *plan = walk->plan;
+    plan->handles =
+        MIN(plan->calls, plan->peak_live_blocks + BATCHES_STRETCH_CALLS + FULL_MAX_STREAMS);
     g_array_sort(plan->sparse_blocks, by_number);
     for (size_t place = 0; place < walk->blocks.capacity; place++) {
         const struct live_block *block = &walk->blocks.places[place];
@@ -116,5 +120,6 @@ void plan_make(struct plan *plan, const struct trace *trace, const struct progre
 void plan_clear(struct plan *plan)
 {
     g_free(plan->damage);
-    g_array_unref(plan->sparse_blocks);
+    g_clear_pointer(&plan->sparse_blocks, g_array_unref);
+    lives_free(plan->lives);
 }

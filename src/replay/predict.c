@@ -1,6 +1,7 @@
 #include "replay/predict.h"
 
 #include "collect/launch.h"
+#include "replay/sampled/expand.h"
 #include "replay/schedule.h"
 #include "replay/scratch.h"
 #include "replay/script.h"
@@ -8,19 +9,9 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { PIPE_BYTES = 1 << 20 };
-
-static uint64_t memory_limit_bytes(void)
-{
-    g_autofree char *text = NULL;
-    const char *line = g_file_get_contents("/proc/meminfo", &text, NULL, NULL)
-                           ? strstr(text, "MemAvailable:")
-                           : NULL;
-    return line ? g_ascii_strtoull(strchr(line, ':') + 1, NULL, 10) * 1024 / 10 * 9 : UINT64_MAX;
-}
 
 // Returns the stream that the script goes to.
 static FILE *start_worker(const struct predictor *predictor, const struct plan *plan,
@@ -32,8 +23,8 @@ static FILE *start_worker(const struct predictor *predictor, const struct plan *
         return NULL;
     }
     fcntl(ends[1], F_SETPIPE_SZ, PIPE_BYTES);
-    g_autofree char *handles = g_strdup_printf("%" PRIu64, schedule_handles(plan));
-    g_autofree char *limit = g_strdup_printf("%" PRIu64, memory_limit_bytes());
+    g_autofree char *handles = g_strdup_printf("%" PRIu64, plan->handles);
+    g_autofree char *limit = g_strdup_printf("%" PRIu64, predictor->room->limit_bytes);
     bool real_time = predictor->real_time || backend->allocator == WIRE_OTHER_ALLOCATOR;
     struct trial_program program = {
         .argv =
@@ -56,6 +47,24 @@ static FILE *start_worker(const struct predictor *predictor, const struct plan *
     return script;
 }
 
+static bool feed_worker(const struct predictor *predictor, const struct plan *plan, FILE *script,
+                        const struct progress *progress, struct trial_outcome *outcome,
+                        GError **error)
+{
+    struct room_watch *watch = room_watch_start(predictor->room, trial_child(predictor->trial));
+    if (plan->lives)
+        expand_write(plan, predictor->end_ns, script, progress);
+    bool written = plan->lives || schedule_write(predictor->trace, plan, script, progress, error);
+    (void)fclose(script);
+    bool was_ended = room_watch_finish(watch);
+    bool finished = trial_finish(predictor->trial, outcome, written ? error : NULL);
+    if (was_ended) {
+        g_free(outcome->failure);
+        outcome->failure = g_strdup("was stopped, since this machine was running out of memory");
+    }
+    return finished && written;
+}
+
 // Returns the worker's readings, from their start.
 static FILE *run_worker(const struct predictor *predictor, const struct plan *plan,
                         const struct backend_spec *backend, const struct progress *progress,
@@ -65,10 +74,7 @@ static FILE *run_worker(const struct predictor *predictor, const struct plan *pl
     if (readings_fd < 0)
         return NULL;
     FILE *script = start_worker(predictor, plan, backend, readings_fd, error);
-    bool written = script && schedule_write(predictor->trace, plan, script, progress, error);
-    if (script)
-        (void)fclose(script);
-    if (script && trial_finish(predictor->trial, outcome, written ? error : NULL) && written) {
+    if (script && feed_worker(predictor, plan, script, progress, outcome, error)) {
         lseek(readings_fd, 0, SEEK_SET);
         return fdopen(readings_fd, "r");
     }
@@ -110,11 +116,14 @@ void predictor_close(struct predictor *predictor)
     g_clear_pointer(&predictor->worker, g_free);
 }
 
-static void enter_rss(struct tally_run *run, uint64_t time_ns, uint64_t bytes)
+static void enter_rss(const struct predictor *predictor, struct tally_run *run, uint64_t time_ns,
+                      uint64_t bytes)
 {
     curve_add(&run->curve, time_ns, bytes);
     run->figures[RANKING_PEAK_RSS] = MAX(run->figures[RANKING_PEAK_RSS], (double)bytes);
     run->figures[RANKING_FINAL_RSS] = (double)bytes;
+    if (time_ns <= predictor->end_ns)
+        run->figures[RANKING_END_RSS] = (double)bytes;
 }
 
 static uint64_t heap_bytes(const struct predictor *predictor, uint64_t worker_total_bytes)
@@ -133,11 +142,12 @@ static void add_up(const struct predictor *predictor, FILE *readings, struct tal
     run->figures[RANKING_PEAK_RSS] = 0;
     for (struct script_reading reading; fread(&reading, sizeof reading, 1, readings);) {
         for (; next < rest->points->len && points[next].time_ns <= reading.time_ns; next++)
-            enter_rss(run, points[next].time_ns, heap + points[next].bytes);
+            enter_rss(predictor, run, points[next].time_ns, heap + points[next].bytes);
         uint64_t rest_bytes = rest_before(rest, next);
         heap = heap_bytes(predictor, reading.bytes);
-        enter_rss(run, reading.time_ns, heap_bytes(predictor, reading.peak_bytes) + rest_bytes);
-        enter_rss(run, reading.time_ns, heap + rest_bytes);
+        enter_rss(predictor, run, reading.time_ns,
+                  heap_bytes(predictor, reading.peak_bytes) + rest_bytes);
+        enter_rss(predictor, run, reading.time_ns, heap + rest_bytes);
     }
 }
 

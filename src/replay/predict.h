@@ -2,15 +2,16 @@
 // to its readings.
 #pragma once
 
-#include "replay/plan.h"
-#include "replay/rest.h"
+#include "replay/room.h"
 #include "replay/trial.h"
 
 struct predictor {
     const struct trace *trace;
     const struct plan *plan;
     const struct rest *rest;
-    bool real_time; // wait through the recorded pauses even where that is not needed
+    const struct room *room;
+    uint64_t end_ns; // of the run, before any teardown
+    bool real_time;  // wait through the recorded pauses even where that is not needed
 
     struct trial *trial;
     char *worker;

@@ -29,6 +29,7 @@ void ranking_free(struct ranking *ranking)
     g_free(ranking->subject);
     g_free(ranking->process);
     g_free(ranking->verdict);
+    g_free(ranking->distrust);
     g_ptr_array_unref(ranking->notes);
     g_free(ranking);
 }

@@ -10,6 +10,7 @@
 #define RANKING_FIGURE_TABLE(X)                             \
     X(PEAK_RSS, peak_rss_bytes, "peak RSS", BYTES)          \
     X(FINAL_RSS, final_rss_bytes, "final RSS", BYTES)       \
+    X(END_RSS, end_rss_bytes, "end RSS", BYTES)             \
     X(PEAK_LIVE, peak_live_bytes, "peak live", BYTES)       \
     X(RSS_OVER_LIVE, rss_over_live, "RSS/live", RATIO)      \
     X(MADVISE_CALLS, madvise_calls, "madvise", COUNT)       \
@@ -36,7 +37,8 @@ struct ranking_column {
 
 extern const struct ranking_column ranking_columns[RANKING_FIGURES];
 
-// Over the runs of one backend. A replay has one run, and never knows VSZ or times.
+// Over the runs of one backend. A replay has one run, and never knows VSZ or times. Only it knows
+// the end RSS, which is that before any teardown.
 struct ranking_figure {
     bool known;
     double median, min, max;
@@ -60,7 +62,8 @@ struct ranking_result {
     unsigned rank;    // 1 has the lowest peak RSS; 0 with a failure
     unsigned runs;
     struct ranking_figure figures[RANKING_FIGURES];
-    double peak_change; // against the baseline: -0.5 is half its peak RSS; NAN if either failed
+    double peak_change; // against the baseline: -0.5 is half its peak RSS; NAN if either failed,
+                        // or the prediction is not trusted
     struct ranking_point points[RANKING_MAX_POINTS];
     size_t point_count;
 };
@@ -86,7 +89,12 @@ struct ranking {
         uint64_t peak_rss_bytes; // 0: not observed
         uint64_t rest_bytes;     // outside the heap at that peak; part of every prediction
         double error;            // the baseline's peak over the recorded one, minus 1; or NAN
+        uint64_t end_rss_bytes;  // before any teardown; 0: not observed
+        double end_error;
+        bool is_sampled; // the events are copies of a default trace's samples
     } recorded;
+    uint64_t needed_bytes; // of memory, as expected beforehand
+    char *distrust;        // why no saving is given, or NULL
 
     GPtrArray *notes; // sentences: how to read the figures, and what they cannot show
 };

@@ -1,12 +1,17 @@
 #include "replay/replay.h"
 
+#include "analysis/timeline.h"
+#include "model/open.h"
 #include "replay/candidates.h"
 #include "replay/predict.h"
+#include "replay/sampled/expand.h"
+#include "replay/sampled/lives.h"
 #include "replay/script.h"
 #include "words/units.h"
 
 #include <math.h>
 
+// Where the recorded backend's own replay is this close, the others have been within twice that.
 static const double TRUSTED_ERROR = 0.10, TRIFLING_BYTES = 2 << 20;
 
 // One of several equal stages of a longer work.
@@ -24,20 +29,24 @@ static void report_stage(void *context, double fraction)
                              MIN((stage->number + fraction) / stage->count, 0.99));
 }
 
-static bool has_events(const struct trace *trace, GError **error)
+static bool can_be_replayed(const struct trace *trace, GError **error)
 {
-    if (!(trace->header.features & WIRE_FEATURE_FULL))
-        return trace_fail(error, TRACE_ERROR_REFUSED,
-                          "%s holds only samples, and a replay needs every allocation: record a "
-                          "full trace with 'malltrace run --full -- COMMAND'",
-                          trace->path);
-    if (trace->header.limits[WIRE_LIMIT_BYPASSED].times)
+    const struct wire_header *header = &trace->header;
+    if (header->limits[WIRE_LIMIT_BYPASSED].times)
         return trace_fail(error, TRACE_ERROR_REFUSED,
                           "%s has nothing to replay: the program has its own malloc", trace->path);
-    return trace->event_chunks ||
+    if (trace->event_chunks)
+        return true;
+    if (!(header->features & WIRE_FEATURE_HISTORY))
+        return trace_fail(error, TRACE_ERROR_REFUSED,
+                          "%s has no history to replay, since an earlier release recorded it: "
+                          "restart the program with this release's libmalltrace.so, or record it "
+                          "with 'malltrace run --full -- COMMAND'",
+                          trace->path);
+    return header->samples_taken || trace->samples.count || header->sample_bytes ||
            trace_fail(error, TRACE_ERROR_REFUSED,
-                      "%s holds no events: 'malltrace run --full' writes them to the trace in its "
-                      "--dir, and without it they are dropped",
+                      "%s has no samples to replay, since sampling is off: record it without "
+                      "MALLTRACE_SAMPLE=0, or with 'malltrace run --full -- COMMAND'",
                       trace->path);
 }
 
@@ -65,31 +74,81 @@ static struct backend_spec *choose_baseline(struct ranking *ranking, const struc
     return g_steal_pointer(&recorded);
 }
 
-static void describe_recording(struct ranking *ranking, const struct predictor *predictor)
+// The recorded figures that the replay is held against. Returns the time of the run's end.
+static uint64_t describe_recording(struct ranking *ranking, const struct predictor *predictor)
 {
     const struct trace *trace = predictor->trace;
     const struct plan *plan = predictor->plan;
+    g_autoptr(Model) model = model_of_trace(trace, NULL, NULL);
+    struct timeline timeline;
+    timeline_read(model, &(struct window){0, plan->end_ns, plan->end_ns < trace->duration_ns},
+                  &timeline);
     ranking->process = g_strdup(trace->header.process.name);
+    ranking->needed_bytes = predictor->room->needed_bytes;
+    ranking->recorded.is_sampled = plan->lives;
     ranking->recorded.events = plan->calls;
     ranking->recorded.threads = plan->threads;
     ranking->recorded.duration_ns = plan->end_ns;
-    ranking->recorded.peak_rss_bytes = trial_peak_rss_bytes(trace, plan->end_ns);
+    ranking->recorded.peak_rss_bytes = timeline.peak_rss_bytes;
     ranking->recorded.rest_bytes = predictor->rest->at_peak_bytes;
+    if (!timeline.end || !timeline.end->has_rss)
+        return plan->end_ns;
+    ranking->recorded.end_rss_bytes = timeline.end->rss_bytes;
+    return timeline.end->time_ns;
+}
 
+// Sets the error, and returns why it is too large, or NULL.
+static char *check_figure(const struct ranking_result *baseline, enum ranking_figure_id id,
+                          uint64_t recorded_bytes, const char *verb, double *error)
+{
+    double bytes = baseline->figures[id].median, miss_bytes = bytes - (double)recorded_bytes;
+    if (!recorded_bytes)
+        return g_strdup("the trace has no RSS to check it against");
+    *error = miss_bytes / (double)recorded_bytes;
+    if (fabs(*error) <= TRUSTED_ERROR || fabs(miss_bytes) <= TRIFLING_BYTES)
+        return NULL;
+    return g_strdup_printf("replayed on %s, it %s at %s, and the recorded run at %s",
+                           baseline->backend, verb, BYTES(bytes), BYTES(recorded_bytes));
+}
+
+static char *check_baseline(struct ranking *ranking)
+{
     const struct ranking_result *baseline = ranking_baseline(ranking);
-    double recorded_bytes = (double)ranking->recorded.peak_rss_bytes;
-    if (!baseline->failure && recorded_bytes > 0)
-        ranking->recorded.error = baseline->figures[RANKING_PEAK_RSS].median / recorded_bytes - 1;
+    if (baseline->failure)
+        return g_strdup("it could not be checked, since the recorded backend was not replayed");
+    g_autofree char *at_peak =
+        check_figure(baseline, RANKING_PEAK_RSS, ranking->recorded.peak_rss_bytes, "peaks",
+                     &ranking->recorded.error);
+    g_autofree char *at_end =
+        check_figure(baseline, RANKING_END_RSS, ranking->recorded.end_rss_bytes, "ends",
+                     &ranking->recorded.end_error);
+    return g_strdup(at_peak ? at_peak : at_end);
+}
+
+static void note_sampling(struct ranking *ranking, const struct predictor *predictor)
+{
+    const struct trace *trace = predictor->trace;
+    const struct lives *lives = predictor->plan->lives;
+    uint64_t horizon_ns = MIN(trace->header.history_horizon_ns, trace->duration_ns);
+    tally_note(ranking,
+               "The blocks are copies of %s samples, so differences of under 15%% do not rank, and "
+               "the madvise figures are those of the replay alone.",
+               COUNT(lives->count));
+    if (horizon_ns)
+        tally_note(ranking,
+                   "The history holds the last %s of the run, and of the time before that what was "
+                   "alive at its peaks.",
+                   DURATION(trace->duration_ns - horizon_ns));
+    if (lives->is_shed)
+        tally_note(ranking, "The smallest and briefest blocks were left out, to save time.");
+    if (ranking->distrust)
+        tally_note(ranking, "Samples miss the rare small blocks that pin a heap. A trace from "
+                            "'malltrace run --full' has them.");
 }
 
 static void note_gaps(struct ranking *ranking, const struct predictor *predictor)
 {
     const struct plan *plan = predictor->plan;
-    double miss = fabs(ranking->recorded.error);
-    if (miss > TRUSTED_ERROR && miss * (double)ranking->recorded.peak_rss_bytes > TRIFLING_BYTES)
-        tally_note(ranking,
-                   "The replay misses the recorded run by %s, so trust the other rows no further.",
-                   PERCENT(miss, 1));
     if (!plan->is_whole)
         tally_note(ranking, "Only the first %s of %s are replayed: %s.", DURATION(plan->end_ns),
                    DURATION(MAX(predictor->trace->duration_ns, plan->end_ns)),
@@ -142,32 +201,60 @@ static bool predict_all(struct ranking *ranking, const struct predictor *predict
     return true;
 }
 
-struct ranking *replay_trace(const struct trace *trace, const struct replay_options *options,
-                             GError **error)
+static struct ranking *rank(struct predictor *predictor, const GPtrArray *backends,
+                            struct stage *stage, GError **error)
 {
-    if (!has_events(trace, error))
-        return NULL;
-    struct stage stage = {{report_stage, &stage}, options->progress, 0, options->backends->len + 2};
-    struct plan plan;
-    struct rest rest;
-    plan_make(&plan, trace, &stage.progress);
-    rest_read(&rest, trace);
-
-    struct predictor predictor = {
-        .trace = trace, .plan = &plan, .rest = &rest, .real_time = options->real_time};
-    struct ranking *ranking = tally_begin(RANKING_PREDICTED, trace->path, options->backends);
-    if (!plan.events && plan.damage)
-        trace_fail(error, TRACE_ERROR_DAMAGED, "%s", plan.damage);
-    if ((plan.events || !plan.damage) && predictor_open(&predictor, error) &&
-        predict_all(ranking, &predictor, options->backends, &stage, error)) {
-        describe_recording(ranking, &predictor);
-        note_gaps(ranking, &predictor);
+    struct ranking *ranking = tally_begin(RANKING_PREDICTED, predictor->trace->path, backends);
+    predictor->end_ns = describe_recording(ranking, predictor);
+    if (predictor_open(predictor, error) &&
+        predict_all(ranking, predictor, backends, stage, error)) {
+        ranking->distrust = check_baseline(ranking);
+        if (predictor->plan->lives)
+            note_sampling(ranking, predictor);
+        note_gaps(ranking, predictor);
         note_limits(ranking);
         tally_finish(ranking);
     } else {
         g_clear_pointer(&ranking, ranking_free);
     }
-    predictor_close(&predictor);
+    predictor_close(predictor);
+    return ranking;
+}
+
+// The walk over a full trace takes memory too, so the room is looked at before it.
+static bool make_plan(struct plan *plan, struct room *room, const struct predictor *predictor,
+                      const struct replay_options *options, struct stage *stage, GError **error)
+{
+    const struct trace *trace = predictor->trace;
+    if (!trace->event_chunks)
+        expand_plan(plan, trace);
+    if (!room_find(room, trace, predictor->rest, plan, error))
+        return false;
+    options->announce(room->needed_bytes, room->limit_bytes);
+    if (trace->event_chunks)
+        plan_make(plan, trace, &stage->progress);
+    return plan->events || !plan->damage ||
+           trace_fail(error, TRACE_ERROR_DAMAGED, "%s", plan->damage);
+}
+
+struct ranking *replay_trace(const struct trace *trace, const struct replay_options *options,
+                             GError **error)
+{
+    if (!can_be_replayed(trace, error))
+        return NULL;
+    struct stage stage = {{report_stage, &stage}, options->progress, 0, options->backends->len + 2};
+    struct plan plan = {0};
+    struct rest rest;
+    struct room room;
+    rest_read(&rest, trace);
+    struct predictor predictor = {.trace = trace,
+                                  .plan = &plan,
+                                  .rest = &rest,
+                                  .room = &room,
+                                  .real_time = options->real_time};
+    struct ranking *ranking = make_plan(&plan, &room, &predictor, options, &stage, error)
+                                  ? rank(&predictor, options->backends, &stage, error)
+                                  : NULL;
     rest_clear(&rest);
     plan_clear(&plan);
     return ranking;

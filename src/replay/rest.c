@@ -1,5 +1,7 @@
 #include "replay/rest.h"
 
+#include "wire/less.h"
+
 static void add_point(struct rest *rest, const struct wire_tick *tick, uint64_t anonymous_bytes)
 {
     struct rest_point point = {tick->time_ns, tick->rss_file_bytes + tick->rss_shared_bytes +
@@ -7,6 +9,8 @@ static void add_point(struct rest *rest, const struct wire_tick *tick, uint64_t 
     if (!(tick->flags & WIRE_TICK_HAS_RSS))
         return;
     g_array_append_val(rest->points, point);
+    rest->peak_heap_bytes =
+        MAX(rest->peak_heap_bytes, wire_less(wire_tick_rss_bytes(tick), point.bytes));
     if (wire_tick_rss_bytes(tick) > rest->peak_rss_bytes) {
         rest->peak_rss_bytes = wire_tick_rss_bytes(tick);
         rest->at_peak_bytes = point.bytes;

@@ -11,6 +11,7 @@ struct rest_point {
 struct rest {
     GArray *points;                         // in time order
     uint64_t peak_rss_bytes, at_peak_bytes; // of the point with the highest RSS
+    uint64_t peak_heap_bytes;               // the most that was not the rest
     bool is_whole; // false without surveys: anonymous memory outside the heap is then left out
 };
 

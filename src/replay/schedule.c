@@ -3,9 +3,8 @@
 #include "model/trace/live_blocks.h"
 #include "replay/batches.h"
 
-// Threads are reordered within a stretch only. It ends at whichever of these comes first; the bytes
-// bound how far the reordering can move a peak.
-enum { STRETCH_NS = 1000000, STRETCH_BYTES = 1 << 20, STRETCH_EVENTS = 1 << 16 };
+// Threads are reordered within a stretch only, and none is longer than this.
+enum { STRETCH_NS = 1000000 };
 
 _Static_assert((int)SCRIPT_THREADS == FULL_MAX_STREAMS, "a stream's number is its thread's");
 
@@ -19,15 +18,10 @@ struct schedule {
     struct live_blocks blocks;
     uint64_t allocations;
     unsigned next_sparse;
-    uint64_t clock_ns, stretch_bytes, stretch_events;
+    uint64_t clock_ns;
     unsigned main_stream;
     uint64_t reallocating[FULL_MAX_STREAMS]; // between a FROM and its TO: the handle plus 1
 };
-
-uint64_t schedule_handles(const struct plan *plan)
-{
-    return MIN(plan->calls, plan->peak_live_blocks + STRETCH_EVENTS + FULL_MAX_STREAMS);
-}
 
 // The recorded main thread is the worker's, since glibc gives that one its main arena. It also
 // takes the shared stream: a thread of its own would take an arena that the program never had.
@@ -41,17 +35,9 @@ static void add(struct schedule *schedule, const struct full_event *event, struc
     batches_add(schedule->batches, thread_of(schedule, event), step);
 }
 
-static void end_stretch(struct schedule *schedule)
-{
-    batches_flush(schedule->batches, schedule->script);
-    schedule->stretch_bytes = schedule->stretch_events = 0;
-}
-
 static void advance_clock(struct schedule *schedule, uint64_t time_ns)
 {
-    end_stretch(schedule);
-    struct script_step step = {.code = SCRIPT_CLOCK, .bytes = time_ns};
-    fwrite(&step, sizeof step, 1, schedule->script);
+    batches_set_clock(schedule->batches, time_ns, false, schedule->script);
     schedule->clock_ns = time_ns;
 }
 
@@ -98,7 +84,6 @@ static void take_allocation(struct schedule *schedule, const struct full_event *
             (struct script_step){.code = SCRIPT_TOUCH,
                                  .handle = step.handle,
                                  .bytes = MIN(sparse->touched_bytes, event->bytes)});
-    schedule->stretch_bytes += event->bytes;
 
     uint64_t tag = (uint64_t)event->rounding_bytes << 32 | step.handle;
     struct live_block replaced = live_blocks_add(&schedule->blocks, event, tag);
@@ -161,9 +146,9 @@ static void take_chunk(struct schedule *schedule, const struct full_event *event
         if (events[i].time_ns - schedule->clock_ns >= STRETCH_NS)
             advance_clock(schedule, events[i].time_ns);
         take_event(schedule, &events[i]);
-        if (++schedule->stretch_events == STRETCH_EVENTS ||
-            schedule->stretch_bytes >= STRETCH_BYTES)
-            end_stretch(schedule);
+        batches_count_call(schedule->batches,
+                           full_is_allocation(events[i].type) ? events[i].bytes : 0,
+                           schedule->script);
     }
 }
 

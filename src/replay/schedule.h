@@ -5,9 +5,6 @@
 
 #include <stdio.h>
 
-// The script's handles stay below this.
-uint64_t schedule_handles(const struct plan *plan);
-
 // Stops early, and still returns true, if `script` cannot be written: the worker then has the
 // cause.
 bool schedule_write(const struct trace *trace, const struct plan *plan, FILE *script,

@@ -35,8 +35,8 @@ struct script_step {
     uint32_t handle;
     uint8_t code; // enum script_code
     uint8_t alignment_log2;
-    uint8_t touch; // of an allocation: write to every page of it
-    uint8_t reserved;
+    uint8_t touch;   // of an allocation: write to every page of it
+    uint8_t hurries; // of SCRIPT_CLOCK: even a worker that really waits does not
 };
 
 // Of the worker's private anonymous memory. Its own tables and stacks are shared memory.

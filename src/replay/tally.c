@@ -30,7 +30,7 @@ struct ranking *tally_begin(enum ranking_kind kind, const char *subject, const G
         .results = g_new0(struct ranking_result, backends->len + 1),
         .count = backends->len,
         .asked_count = backends->len,
-        .recorded.error = NAN,
+        .recorded = {.error = NAN, .end_error = NAN},
         .notes = g_ptr_array_new_with_free_func(g_free),
     };
     for (unsigned i = 0; i < backends->len; i++)
@@ -134,8 +134,9 @@ void tally_finish(struct ranking *ranking)
     for (size_t place = 0; place < ranking->count; place++) {
         struct ranking_result *result = &ranking->results[ranking->order[place]];
         result->rank = result->failure ? 0 : place + 1;
-        result->peak_change =
-            result->failure || baseline->failure ? NAN : peak_of(result) / peak_of(baseline) - 1;
+        result->peak_change = result->failure || baseline->failure || ranking->distrust
+                                  ? NAN
+                                  : peak_of(result) / peak_of(baseline) - 1;
     }
     verdict_give(ranking);
 }

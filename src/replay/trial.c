@@ -106,6 +106,11 @@ bool trial_start(struct trial *trial, const struct trial_program *program, GErro
     return true;
 }
 
+pid_t trial_child(const struct trial *trial)
+{
+    return trial->child;
+}
+
 static char *read_last_line(int fd)
 {
     char text[400];

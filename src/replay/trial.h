@@ -35,6 +35,8 @@ struct trial_outcome {
 
 bool trial_start(struct trial *trial, const struct trial_program *program, GError **error);
 
+pid_t trial_child(const struct trial *trial);
+
 // Waits for the program. False only if the tool was told to end. Clear the outcome in either case.
 bool trial_finish(struct trial *trial, struct trial_outcome *outcome, GError **error);
 void trial_outcome_clear(struct trial_outcome *outcome);

@@ -2,7 +2,8 @@
 
 #include "words/units.h"
 
-static const double TIE_SHARE = 0.05, TIE_BYTES = 4 << 20;
+// Closer figures do not rank. Those from samples are the less exact.
+static const double TIE_SHARE = 0.05, SAMPLED_TIE_SHARE = 0.15, TIE_BYTES = 4 << 20;
 
 // Giving back the heap a few times over is ordinary. A storm gives back what is gone already.
 static const double STORM_TIMES_PEAK = 4, STORM_SHARE = 0.5;
@@ -26,15 +27,33 @@ static void look_for_storm(struct ranking_result *result)
         BYTES(advised), PERCENT(readvised, advised), earlier ? "; " : "", earlier ? earlier : "");
 }
 
-static bool is_as_good(const struct ranking_result *result, const struct ranking_result *best)
+static const struct ranking_figure *end_of(const struct ranking_result *result)
 {
-    double margin = MAX(TIE_SHARE * peak_of(best)->median, TIE_BYTES);
-    return !result->failure && result->storms == best->storms &&
-           (peak_of(result)->median <= peak_of(best)->median + margin ||
-            peak_of(result)->min <= peak_of(best)->max);
+    return &result->figures[RANKING_END_RSS];
 }
 
-static const struct ranking_result *find_best(const struct ranking *ranking)
+static bool is_as_low(const struct ranking *ranking, const struct ranking_figure *figure,
+                      const struct ranking_figure *best)
+{
+    double share = ranking->recorded.is_sampled ? SAMPLED_TIE_SHARE : TIE_SHARE;
+    return figure->median <= best->median + MAX(share * best->median, TIE_BYTES) ||
+           figure->min <= best->max;
+}
+
+static bool peaks_as_low(const struct ranking *ranking, const struct ranking_result *result,
+                         const struct ranking_result *best)
+{
+    return !result->failure && result->storms == best->storms &&
+           is_as_low(ranking, peak_of(result), peak_of(best));
+}
+
+static bool is_as_good(const struct ranking *ranking, const struct ranking_result *result,
+                       const struct ranking_result *best)
+{
+    return peaks_as_low(ranking, result, best) && is_as_low(ranking, end_of(result), end_of(best));
+}
+
+static const struct ranking_result *find_lowest_peak(const struct ranking *ranking)
 {
     for (size_t place = 0; place < ranking->count; place++) {
         const struct ranking_result *result = &ranking->results[ranking->order[place]];
@@ -45,13 +64,26 @@ static const struct ranking_result *find_best(const struct ranking *ranking)
     return first->failure ? NULL : first;
 }
 
+// Among those that peak alike, one that ends clearly lower wins.
+static const struct ranking_result *find_best(const struct ranking *ranking)
+{
+    const struct ranking_result *lowest = find_lowest_peak(ranking), *best = lowest;
+    for (size_t place = 0; lowest && place < ranking->count; place++) {
+        const struct ranking_result *result = &ranking->results[ranking->order[place]];
+        if (peaks_as_low(ranking, result, lowest) &&
+            !is_as_low(ranking, end_of(best), end_of(result)))
+            best = result;
+    }
+    return best;
+}
+
 static void name_equals(GString *text, const struct ranking *ranking,
                         const struct ranking_result *best)
 {
     const char *lead = " About as low: ";
     for (size_t place = 0; place < ranking->count; place++) {
         const struct ranking_result *result = &ranking->results[ranking->order[place]];
-        if (result != best && is_as_good(result, best)) {
+        if (result != best && is_as_good(ranking, result, best)) {
             g_string_append_printf(text, "%s%s", lead, result->backend);
             lead = ", ";
         }
@@ -67,7 +99,11 @@ static void recommend(GString *text, const struct ranking *ranking,
     g_string_append_printf(text, "%s %s at %s", best->backend,
                            ranking->kind == RANKING_PREDICTED ? "would peak" : "peaks",
                            BYTES(peak));
-    if (baseline->storms)
+    if (peaks_as_low(ranking, baseline, best))
+        g_string_append_printf(text, ", much as %s does, but end at %s where that ends at %s",
+                               baseline->backend, BYTES(end_of(best)->median),
+                               BYTES(end_of(baseline)->median));
+    else if (baseline->storms)
         g_string_append_printf(text, ", without the madvise storm of %s", baseline->backend);
     else if (!baseline->failure)
         g_string_append_printf(text, ", %s below the %s of %s", PERCENT(before - peak, before),
@@ -85,9 +121,13 @@ void verdict_give(struct ranking *ranking)
     }
     const struct ranking_result *best = find_best(ranking), *baseline = ranking_baseline(ranking);
     GString *text = g_string_new(NULL);
-    ranking->choice = best && is_as_good(baseline, best) ? baseline : best;
+    if (best && !ranking->distrust)
+        ranking->choice = is_as_good(ranking, baseline, best) ? baseline : best;
     if (!best)
         g_string_append(text, "No backend ran to the end.");
+    else if (ranking->distrust)
+        g_string_printf(text, "This prediction is not to be trusted, and no saving is given: %s.",
+                        ranking->distrust);
     else if (working == 1)
         g_string_printf(text, "%s peaks at %s.", best->backend, BYTES(peak_of(best)->median));
     else if (ranking->choice == baseline)

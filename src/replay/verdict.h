@@ -1,6 +1,6 @@
 // Says which backend to choose, given results that are ranked. The lowest peak does not win if it
 // is bought with a storm of madvise calls, or is no lower than the baseline's within the figures'
-// noise.
+// noise. A prediction that is not trusted has no choice.
 #pragma once
 
 #include "replay/ranking.h"

@@ -61,6 +61,7 @@ def test_predictions_match_untraced_runs(sandbox, recorded):
     assert answer["recorded"]["backend"] == "glibc"
     assert answer["recorded"]["peak_rss_bytes"] > 140 * MIB
     assert abs(answer["recorded"]["replay_error"]) < 0.03
+    assert answer["trusted"]
     assert answer["choice"] in cases
 
 
@@ -141,11 +142,6 @@ def test_an_allocator_that_complains_or_fails_is_reported(sandbox, recorded):
     assert "Invalid conf pair" in answer["results"][0]["remark"]
     assert "refused a block" in answer["results"][1]["failure"]
     assert answer["results"][1]["peak_rss_bytes"] is None
-
-
-def test_a_sampled_trace_is_told_how_to_record(sandbox):
-    trace = sandbox.record(build("full/traffic"), 1, 100)
-    assert "malltrace run --full" in sandbox.malltrace("replay", trace, status=1).stderr
 
 
 def test_an_interrupted_replay_leaves_nothing(sandbox, recorded):

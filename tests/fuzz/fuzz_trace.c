@@ -16,6 +16,7 @@
 #include "output/text/diff.h"
 #include "output/text/report.h"
 #include "output/text/sites.h"
+#include "replay/sampled/expand.h"
 #include "replay/schedule.h"
 
 #include <string.h>
@@ -92,14 +93,19 @@ static void as_csv(FILE *out, const struct report *report, G_GNUC_UNUSED unsigne
         csv_write(out, report, table);
 }
 
-static void as_script(FILE *out, G_GNUC_UNUSED const struct report *report,
-                      G_GNUC_UNUSED unsigned variant)
+// A forged weight may ask for more blocks than a replay would find room for.
+static void as_script(FILE *out, G_GNUC_UNUSED const struct report *report, unsigned variant)
 {
-    if (!trace_is_full(forged))
-        return;
+    enum { MOST_CALLS = 1000000 };
     struct plan plan;
-    plan_make(&plan, forged, NULL);
-    schedule_write(forged, &plan, out, NULL, NULL);
+    if (trace_is_full(forged) && variant % 2) {
+        plan_make(&plan, forged, NULL);
+        schedule_write(forged, &plan, out, NULL, NULL);
+    } else {
+        expand_plan(&plan, forged);
+        if (plan.events < MOST_CALLS)
+            expand_write(&plan, plan.end_ns / 2, out, NULL);
+    }
     plan_clear(&plan);
 }
 

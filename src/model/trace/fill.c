@@ -83,6 +83,8 @@ struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
     model->sample_bytes = header->sample_bytes;
     model->samples_taken = header->samples_taken;
     model->is_full = trace_is_full(trace);
+    model->has_history =
+        trace->header.features & WIRE_FEATURE_HISTORY && trace->header.samples_taken;
     model->cut_bytes = trace->cut_bytes;
     if (symbols)
         symbols_follow(symbols, trace);

@@ -22,6 +22,8 @@ static void dump_file(const struct dump *dump)
     DUMP_COUNT(line, header, threads_seen);
     DUMP_COUNT(line, header, marks_made);
     DUMP_COUNT(line, header, longest_pause_ns);
+    if (header->features & WIRE_FEATURE_HISTORY)
+        DUMP_COUNT(line, header, history_horizon_ns);
     if (header->resident_bytes) {
         DUMP_COUNT(line, header, resident_bytes);
         DUMP_COUNT(line, header, peak_rss_bytes);

@@ -1,5 +1,6 @@
 #include "output/dump/line.h"
 
+#include "trace/full/events.h"
 #include "wire/names.h"
 
 static json_object *begin_indexed(const char *kind, size_t index)
@@ -98,6 +99,33 @@ static void dump_sample(const struct dump *dump, size_t index)
     DUMP_COUNT(line, sample, site);
     DUMP_REAL(line, sample, weight);
     dump_put_arena(line, sample->arena);
+    if (dump->trace->header.features & WIRE_FEATURE_HISTORY) {
+        DUMP_COUNT(line, sample, slot);
+        json_put_text(line, "call", full_event_name(sample->call));
+        DUMP_COUNT(line, sample, alignment_log2);
+    }
+    dump_end(dump, line);
+}
+
+static void dump_life(const struct dump *dump, size_t index)
+{
+    const struct wire_life *life = &dump->trace->history.items[index];
+    json_object *line = dump_begin("life");
+    DUMP_COUNT(line, life, born_ns);
+    json_put_text(line, "born_by", full_event_name(life->born_by));
+    DUMP_COUNT(line, life, slot);
+    if (life->ended_by) {
+        DUMP_COUNT(line, life, ended_ns);
+        json_put_text(line, "ended_by", full_event_name(life->ended_by));
+        DUMP_COUNT(line, life, ending_slot);
+    }
+    DUMP_COUNT(line, life, requested_bytes);
+    if (wire_life_is_block(life)) {
+        DUMP_COUNT(line, life, rounding_bytes);
+        DUMP_COUNT(line, life, alignment_log2);
+        DUMP_COUNT(line, life, resident);
+        DUMP_REAL(line, life, weight);
+    }
     dump_end(dump, line);
 }
 
@@ -150,6 +178,7 @@ void dump_samples(const struct dump *dump)
     dump_each(dump, trace->modules.count, dump_module);
     dump_each(dump, trace->sites.count, dump_site);
     dump_each(dump, trace->samples.count, dump_sample);
+    dump_each(dump, trace->history.count, dump_life);
     dump_each(dump, trace->ranges.count, dump_range);
     dump_each(dump, trace->census.count, dump_census_leaf);
 }

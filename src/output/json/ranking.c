@@ -73,6 +73,7 @@ static void put_recording(json_object *root, const struct ranking *ranking)
 {
     json_object *recorded = json_put_object(root, "recorded");
     uint64_t peak_bytes = ranking->recorded.peak_rss_bytes;
+    uint64_t end_bytes = ranking->recorded.end_rss_bytes;
     json_put_text(recorded, "backend", ranking_baseline(ranking)->backend);
     json_put_count(recorded, "events", ranking->recorded.events);
     json_put_count(recorded, "threads", ranking->recorded.threads);
@@ -80,6 +81,11 @@ static void put_recording(json_object *root, const struct ranking *ranking)
     json_put_whole(recorded, "peak_rss_bytes", peak_bytes ? (double)peak_bytes : NAN);
     json_put_whole(recorded, "rest_bytes", peak_bytes ? (double)ranking->recorded.rest_bytes : NAN);
     json_put_real(recorded, "replay_error", ranking->recorded.error);
+    json_put_whole(recorded, "end_rss_bytes", end_bytes ? (double)end_bytes : NAN);
+    json_put_real(recorded, "end_replay_error", ranking->recorded.end_error);
+    json_put_bool(recorded, "sampled", ranking->recorded.is_sampled);
+    json_put_bool(root, "trusted", !ranking->distrust);
+    json_put_count(root, "needed_bytes", ranking->needed_bytes);
     put_result(json_put_object(recorded, "replayed"), ranking, ranking_baseline(ranking));
 }
 

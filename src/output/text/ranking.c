@@ -18,7 +18,7 @@ struct column {
 static const struct column PREDICTED[] = {
     {RANKING_PEAK_RSS, MEDIAN, 10},
     {RANKING_PEAK_RSS, CHANGE, 7},
-    {RANKING_FINAL_RSS, MEDIAN, 11},
+    {RANKING_END_RSS, MEDIAN, 11},
     {RANKING_RSS_OVER_LIVE, MEDIAN, 10},
     {RANKING_MADVISE_CALLS, MEDIAN, 10},
     {RANKING_MADVISE_BYTES, MEDIAN, 10},
@@ -137,16 +137,16 @@ G_GNUC_PRINTF(3, 4) static void print_sentence(FILE *out, enum style style, cons
 static void print_recording(FILE *out, const struct ranking *ranking)
 {
     const struct ranking_result *baseline = ranking_baseline(ranking);
-    if (isnan(ranking->recorded.error))
+    if (isnan(ranking->recorded.error) || isnan(ranking->recorded.end_error))
         print_sentence(out, STYLE_BAD, "The replay could not be checked against the recorded run.");
     else
         print_sentence(
-            out, STYLE_PLAIN,
-            "Check: the recorded run peaked at %s on %s, and its replay at %s, an error "
-            "of %+.1f%%. Each peak includes what was recorded outside the heap, about %s.",
+            out, ranking->distrust ? STYLE_BAD : STYLE_PLAIN,
+            "Check: the recorded run peaked at %s on %s and ended at %s. Its replay is off by "
+            "%+.1f%% and %+.1f%%. Each peak includes what was recorded outside the heap, about %s.",
             BYTES(ranking->recorded.peak_rss_bytes), baseline->backend,
-            BYTES(baseline->figures[RANKING_PEAK_RSS].median), 100 * ranking->recorded.error,
-            BYTES(ranking->recorded.rest_bytes));
+            BYTES(ranking->recorded.end_rss_bytes), 100 * ranking->recorded.error,
+            100 * ranking->recorded.end_error, BYTES(ranking->recorded.rest_bytes));
 }
 
 static void print_remarks(FILE *out, const struct ranking *ranking)
@@ -163,8 +163,9 @@ static void print_answer(FILE *out, const struct ranking *ranking)
 {
     const struct ranking_result *choice = ranking->choice;
     if (ranking->kind == RANKING_PREDICTED)
-        terminal_line(out, STYLE_PLAIN, "%s: %s allocations and frees on %s thread%s in %s",
+        terminal_line(out, STYLE_PLAIN, "%s: %s allocations and frees%s on %s thread%s in %s",
                       ranking->process, COUNT(ranking->recorded.events),
+                      ranking->recorded.is_sampled ? ", made from samples," : "",
                       COUNT(ranking->recorded.threads), PLURAL(ranking->recorded.threads),
                       DURATION(ranking->recorded.duration_ns));
     else
@@ -186,7 +187,7 @@ void text_ranking(FILE *out, const struct ranking *ranking)
     }
     (void)fputc('\n', out);
     print_remarks(out, ranking);
-    if (!ranking->choice)
+    if (!ranking->choice && !ranking->distrust)
         return;
     if (ranking->kind == RANKING_PREDICTED)
         print_recording(out, ranking);

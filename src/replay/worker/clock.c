@@ -75,10 +75,10 @@ static void wait_until(uint64_t time_ns)
     }
 }
 
-void clock_advance(uint64_t time_ns)
+void clock_advance(uint64_t time_ns, bool hurries)
 {
     meter_read(clocks.recorded_ns);
-    if (!clocks.is_pretending)
+    if (!clocks.is_pretending && !hurries)
         wait_until(time_ns);
     store_relaxed(&clocks.recorded_ns, time_ns);
 }

@@ -10,4 +10,4 @@
 void clock_start(bool really_wait);
 
 // Takes a reading, and moves on to a later recorded time. For the thread that has the turn.
-void clock_advance(uint64_t time_ns);
+void clock_advance(uint64_t time_ns, bool hurries);

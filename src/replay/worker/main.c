@@ -12,7 +12,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { INPUT_BYTES = 1 << 20, LIMIT_CHECK_BYTES = 32 << 20 };
+enum { INPUT_BYTES = 1 << 20 };
+
+// glibc and jemalloc map a larger block afresh, so a sparse table costs calloc nothing. An
+// allocator that clears it all the same is ended by the tool's watch.
+enum { CLEARED_BYTES = 32 << 20 };
 
 struct block {
     char *address;
@@ -56,14 +60,12 @@ static struct script_step next_step(void)
 
 static void touch(struct block *block, uint64_t bytes)
 {
-    static uint64_t unchecked_bytes;
     if (bytes <= block->touched_bytes)
         return;
     volatile char *address = block->address;
     for (uint64_t offset = block->touched_bytes; offset < bytes; offset += page_bytes) {
+        meter_expect(bytes - offset < page_bytes ? bytes - offset : page_bytes);
         address[offset] = 1;
-        if (offset && (unchecked_bytes += page_bytes) % LIMIT_CHECK_BYTES == 0)
-            meter_check_limit();
     }
     address[bytes - 1] = 1;
     block->touched_bytes = bytes;
@@ -97,12 +99,14 @@ static void perform(void)
             hold(&step, malloc(step.bytes), 0);
             break;
         case SCRIPT_CALLOC:
+            meter_expect(step.bytes < CLEARED_BYTES ? step.bytes : CLEARED_BYTES);
             hold(&step, calloc(1, step.bytes), 0);
             break;
         case SCRIPT_ALIGNED:
             hold(&step, allocate_aligned(&step), 0);
             break;
         case SCRIPT_REALLOC:
+            meter_expect(block->touched_bytes);
             hold(&step, realloc(block->address, step.bytes), block->touched_bytes);
             break;
         case SCRIPT_FREE:
@@ -120,7 +124,7 @@ static void perform(void)
         case SCRIPT_EXIT:
             return;
         case SCRIPT_CLOCK:
-            clock_advance(step.bytes);
+            clock_advance(step.bytes, step.hurries);
             break;
         }
     }

@@ -10,12 +10,12 @@
 #include <unistd.h>
 
 enum { STATUS_BYTES = 1 << 20 }; // a user may be in any number of groups
-enum { BUFFERED_READINGS = 2048 };
+enum { BUFFERED_READINGS = 2048, LIMIT_CHECK_BYTES = 4 << 20 };
 
 static struct {
     int fd;
     char *status;
-    uint64_t limit_bytes, high_water_bytes;
+    uint64_t limit_bytes, high_water_bytes, unchecked_bytes;
     struct script_reading *readings;
     size_t count;
 } meter;
@@ -36,13 +36,13 @@ static uint64_t field(const char *name)
     return strtoull(line + strlen(name), NULL, 10);
 }
 
-static uint64_t read_anonymous_bytes(void)
+static void check_limit(uint64_t coming_bytes)
 {
     read_status();
-    uint64_t bytes = 1024 * field("\nRssAnon:");
-    if (bytes > meter.limit_bytes)
+    uint64_t bytes = 1024 * (field("\nRssAnon:") + field("\nRssShmem:"));
+    if (bytes + coming_bytes > meter.limit_bytes)
         give_up("stopped at %" PRIu64 " MiB, before this machine ran out of memory", bytes >> 20);
-    return bytes;
+    meter.unchecked_bytes = 0;
 }
 
 void meter_start(uint64_t limit_bytes)
@@ -64,7 +64,8 @@ void meter_start(uint64_t limit_bytes)
 // It includes the worker's own pages, which only ever grow.
 void meter_read(uint64_t time_ns)
 {
-    uint64_t bytes = read_anonymous_bytes(), peak_bytes = bytes;
+    check_limit(0);
+    uint64_t bytes = 1024 * field("\nRssAnon:"), peak_bytes = bytes;
     uint64_t high_water_bytes = 1024 * field("\nVmHWM:"), rss_bytes = 1024 * field("\nVmRSS:");
     if (high_water_bytes > meter.high_water_bytes && high_water_bytes > rss_bytes)
         peak_bytes += high_water_bytes - rss_bytes;
@@ -75,9 +76,11 @@ void meter_read(uint64_t time_ns)
         meter_flush();
 }
 
-void meter_check_limit(void)
+void meter_expect(uint64_t bytes)
 {
-    read_anonymous_bytes();
+    meter.unchecked_bytes += bytes;
+    if (meter.unchecked_bytes >= LIMIT_CHECK_BYTES)
+        check_limit(bytes + LIMIT_CHECK_BYTES);
 }
 
 void meter_flush(void)

@@ -71,6 +71,9 @@ static long create_exclusively(void)
 
 static long map(long fd)
 {
+    // Under a limit, what the mapping takes of the address space is taken from the host's heap.
+    if (layout.file_bytes > limit_of(RLIMIT_AS) / 4)
+        return -ENOMEM;
     // The mapping keeps this lock after the close, until the process ends or execs.
     struct flock alive = {.l_type = F_WRLCK, .l_len = 1};
     system_call(fcntl, fd, F_OFD_SETLK, &alive);
