@@ -163,6 +163,6 @@ const struct allocator glibc_allocator = {
                       .note = "It rounds to 16 bytes. Take {allocator} out of LD_PRELOAD or the "
                               "link line, and watch for memory stranded in arenas."},
     .worth_replaying = {"MALLOC_ARENA_MAX=1", "MALLOC_ARENA_MAX=2", "MALLOC_MMAP_THRESHOLD_=131072",
-                        "MALLOC_MMAP_THRESHOLD_=131072"},
+                        "MALLOC_TRIM_THRESHOLD_=131072"},
     .cures = cures,
 };

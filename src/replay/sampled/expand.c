@@ -23,6 +23,7 @@ struct brood {
     const struct life *life;
     uint64_t born, dead;
     uint32_t *handles; // those from `dead` up to `born` are alive
+    float due_share;   // of its copies, with that one
     bool is_death_due;
 };
 
@@ -153,13 +154,17 @@ static bool find_next(const struct lives *lives, struct brood *brood)
                             : UINT64_MAX;
     brood->is_death_due = death_ns < birth_ns;
     brood->due_ns = MIN(birth_ns, death_ns);
+    brood->due_share = (float)share_of(life, brood->is_death_due ? brood->dead : brood->born);
     return brood->due_ns != UINT64_MAX;
 }
 
-// The order of the lives decides a tie, so a block is there before its successor.
+// Copies that are due at one time take turns. Then the order of the lives decides, so that a block
+// is there before its successor, and is freed before the one that replaces it.
 static bool is_earlier(const struct brood *a, const struct brood *b)
 {
-    return a->due_ns != b->due_ns ? a->due_ns < b->due_ns : a->life < b->life;
+    return a->due_ns != b->due_ns         ? a->due_ns < b->due_ns
+           : a->due_share != b->due_share ? a->due_share < b->due_share
+                                          : a->life < b->life;
 }
 
 static void sift_down(struct expansion *expansion, size_t place)
