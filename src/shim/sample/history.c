@@ -166,10 +166,16 @@ static struct wire_life life_of(const struct wire_sample *sample, enum wire_stre
     };
 }
 
+// A block that a fork child inherited has the time 0, and may be of any age.
+static bool is_brief(const struct wire_sample *sample, uint64_t now_ns)
+{
+    return sample->time_ns && now_ns - sample->time_ns < WIRE_BRIEF_LIFE_NS;
+}
+
 static bool is_wanted(const struct wire_sample *sample, uint64_t now_ns)
 {
     uint64_t usable_bytes = wire_sample_usable_bytes(sample);
-    if (now_ns - sample->time_ns >= WIRE_BRIEF_LIFE_NS)
+    if (!is_brief(sample, now_ns))
         return true;
     if (usable_bytes < WIRE_LARGE_BLOCK_BYTES)
         return sample->time_ns < load_relaxed(&peak_of(sample->slot, usable_bytes)->time_ns);
@@ -204,8 +210,7 @@ void history_add_block(const struct wire_sample *sample, int resident, enum wire
 {
     struct wire_life life = life_of(sample, call, now_ns);
     life.resident = resident;
-    if (now_ns - sample->time_ns < WIRE_BRIEF_LIFE_NS &&
-        wire_life_usable_bytes(&life) >= WIRE_LARGE_BLOCK_BYTES)
+    if (is_brief(sample, now_ns) && wire_life_usable_bytes(&life) >= WIRE_LARGE_BLOCK_BYTES)
         life.weight = 1; // it is an example, and stands for no others
     add(&life);
 }
