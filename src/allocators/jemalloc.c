@@ -19,8 +19,9 @@ static double block_bytes(double request)
 {
     if (request > LARGEST_SLAB_BLOCK_BYTES)
         return (ceil(request / PAGE_BYTES) + 1) * PAGE_BYTES;
-    unsigned size_class = wire_size_class((uint64_t)ceil(request));
-    return request <= 8 ? 8 : (double)wire_size_class_max_bytes(size_class);
+    if (request <= 8)
+        return 8;
+    return (double)wire_size_class_max_bytes(wire_size_class((uint64_t)ceil(request)));
 }
 
 static uint64_t decay_ms(const struct cure_facts *facts)
