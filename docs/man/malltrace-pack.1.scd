@@ -32,8 +32,8 @@ line, with secrets masked, and the names of threads, files and functions.
 	Leave out the command line; see SECRETS in *malltrace*(1).
 
 *--no-events*
-	Leave out a full trace's events. The result is a sampled trace, which cannot
-	be replayed.
+	Leave out a full trace's events. The result is a sampled trace, which is
+	replayed from its history.
 
 # EXIT STATUS
 

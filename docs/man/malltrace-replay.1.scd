@@ -49,8 +49,9 @@ takes more, or when others take half of what was left to them.
 	Print JSON, with sizes in bytes and null for what is not known. *results*
 	has the backends in the order asked for, each with a *timeline* of *time_ns*
 	and *rss_bytes*. *columns* has the *name*, *heading* and *unit* of each
-	figure. *recorded* has the recorded run's peak, its replay and
-	*replay_error*.
+	figure. *recorded* has the recorded run's peak and end, its replay,
+	*replay_error* and *end_replay_error*. Where *trusted* is false, *choice* and
+	each *peak_change* are null.
 
 *--html* _FILE_
 	Also write a page with the table and each backend's RSS over time. With *-*,
