@@ -2,6 +2,7 @@
 #include "verbs.h"
 
 #include "collect/directories.h"
+#include "model/service/members.h"
 #include "output/json/fields.h"
 #include "output/text/terminal.h"
 #include "words/units.h"
@@ -22,8 +23,17 @@ static const struct cli_syntax SYNTAX = {
     .most = -1,
 };
 
+// A trace may have gone since it was found.
+static struct member glance_at(const struct located_trace *trace)
+{
+    struct member member = {.rss_bytes = NAN};
+    member_of_trace(trace->path, &member);
+    return member;
+}
+
 static void print_row(const struct located_trace *trace)
 {
+    struct member member = glance_at(trace);
     gint64 seconds = (gint64)(trace->start_realtime_ns / 1000000000);
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_local(seconds);
     g_autofree char *started = g_date_time_format(start, "%F %T");
@@ -31,14 +41,17 @@ static void print_row(const struct located_trace *trace)
     terminal_cell(stdout, STYLE_PLAIN, 16, trace->name);
     terminal_print(stdout, trace->state == TRACE_UNFINISHED ? STYLE_BAD : STYLE_PLAIN, "  %-10s",
                    trace_state_name(trace->state));
-    terminal_line(stdout, STYLE_PLAIN, "  %-8s  %s  %8s  %s", trace->backend, started,
-                  BYTES(trace->stored_bytes), trace->path);
+    terminal_line(stdout, STYLE_PLAIN, "  %-8s  %s  %8s  %8s  %s  %.60s", trace->backend, started,
+                  BYTES(trace->stored_bytes),
+                  isnan(member.rss_bytes) ? "-" : BYTES(member.rss_bytes), trace->path,
+                  member.title ? member.title : "");
+    member_clear(&member);
 }
 
 static void print_table(const GPtrArray *traces)
 {
-    terminal_line(stdout, STYLE_HEADING, "%7s  %-16s  %-10s  %-8s  %-19s  %8s  %s", "PID", "NAME",
-                  "STATE", "BACKEND", "STARTED", "STORED", "TRACE");
+    terminal_line(stdout, STYLE_HEADING, "%7s  %-16s  %-10s  %-8s  %-19s  %8s  %8s  %s", "PID",
+                  "NAME", "STATE", "BACKEND", "STARTED", "STORED", "RSS", "TRACE AND TITLE");
     for (size_t i = 0; i < traces->len; i++)
         print_row(traces->pdata[i]);
 }
@@ -56,6 +69,10 @@ static void print_json(const GPtrArray *traces)
         json_put_text(row, "backend", trace->backend);
         json_put_count(row, "start_realtime_ns", trace->start_realtime_ns);
         json_put_count(row, "stored_bytes", trace->stored_bytes);
+        struct member member = glance_at(trace);
+        json_put_text(row, "title", member.title);
+        json_put_whole(row, "rss_bytes", member.rss_bytes);
+        member_clear(&member);
         json_put_bool(row, "full", trace->full);
         json_put_bool(row, "packed", trace->packed);
     }

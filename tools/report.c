@@ -1,12 +1,16 @@
 // malltrace report: where the memory is, why, and what to change.
 #include "cli.h"
+#include "selection_flags.h"
 #include "target.h"
 #include "verbs.h"
 
 #include "doctor/diagnosis.h"
 #include "output/html/report.h"
+#include "output/html/service.h"
 #include "output/json/report.h"
+#include "output/json/service.h"
 #include "output/text/report.h"
+#include "output/text/service.h"
 #include "output/text/sites.h"
 #include "report/gate.h"
 #include "trace/error.h"
@@ -26,7 +30,8 @@ static const GOptionEntry options[] = {
     {"html", 0, 0, G_OPTION_ARG_FILENAME, &flags.html, "Write one self-contained page", "FILE"},
     {"sites", 0, 0, G_OPTION_ARG_NONE, &flags.sites, "Print the call sites with their stacks",
      NULL},
-    {"limit", 0, 0, G_OPTION_ARG_INT, &flags.limit, "How many sites (default 20; 0 for all)", "N"},
+    {"limit", 0, 0, G_OPTION_ARG_INT, &flags.limit,
+     "How many sites or processes (default 20; 0 for all)", "N"},
     {"check", 0, 0, G_OPTION_ARG_NONE, &flags.check, "Exit with status 3 on a warning or worse",
      NULL},
     {"fail-on", 0, 0, G_OPTION_ARG_FILENAME, &flags.fail_on,
@@ -36,14 +41,16 @@ static const GOptionEntry options[] = {
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &flags.from, "Start at this time or mark", "TIME"},
     {"to", 0, 0, G_OPTION_ARG_FILENAME, &flags.to, "End at this time or mark", "TIME"},
     CLI_NO_ARGUMENTS,
+    SELECTION_OPTIONS,
     {0},
 };
 
 static const struct cli_syntax syntax = {
-    .arguments = "[TRACE|PID]",
+    .arguments = "[TRACE|PID|DIRECTORY]",
     .summary =
         "Says where a process's RSS is, why, and what to change. With no operand it reads the\n"
         "newest trace. For a process that is not traced it shows what /proc can tell.\n"
+        "--tree, --unit, --cgroup or a directory of traces gives one answer for a whole service.\n"
         "A TIME is 90s or 1m30s from the start, -5m from the end, 14:05, or a mark's label.",
     .examples = "  malltrace report $(pidof mariadbd)\n"
                 "  malltrace report --from -10m --html report.html mariadbd.4711.mtrace",
@@ -110,6 +117,35 @@ static int report_on(const struct model *model)
     return status;
 }
 
+static bool write_service(FILE *out, void *service, G_GNUC_UNUSED GError **error)
+{
+    if (flags.html)
+        html_service_write(out, service);
+    else if (flags.json)
+        json_write(out, json_service(service));
+    else
+        text_service(out, service, flags.limit ? (size_t)flags.limit : SIZE_MAX);
+    return true;
+}
+
+static int report_on_service(const struct selection *selection)
+{
+    if (flags.sites || flags.from || flags.to)
+        return cli_usage_error("--sites, --from and --to are for one process, not a service");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Service) service = service_new(selection, &error);
+    if (!service || !cli_write_output(flags.html, write_service, service, &error))
+        return cli_error(error);
+    for (guint i = 0; flags.check && i < service->findings->len; i++)
+        if (gate_stops(&gate, g_array_index(service->findings, struct merged_finding, i).worst, 1))
+            return CLI_FINDING;
+    const struct member *largest = service->processes.items[0].member;
+    g_autofree char *pid = g_strdup_printf("%d", largest->pid);
+    if (!flags.json && !flags.check)
+        cli_next("report", largest->state == TRACE_RUNNING ? pid : largest->trace);
+    return CLI_OK;
+}
+
 int verb_report(int argc, char **argv)
 {
     cli_parse(&syntax, &argc, &argv);
@@ -122,6 +158,9 @@ int verb_report(int argc, char **argv)
     if (!gate_parse(&gate, flags.fail_on, flags.ignored, &error))
         return cli_usage_error("%s", error->message);
     flags.check |= flags.fail_on != NULL;
+    struct selection selection = selection_from(argv[0]);
+    if (selection.kind != SELECT_NONE)
+        return report_on_service(&selection);
     g_autoptr(Model) model = target_open(argv[0], &error);
     if (g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED)) {
         if (flags.html || flags.sites || flags.check || flags.from || flags.to)

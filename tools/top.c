@@ -1,14 +1,18 @@
 #include "cli.h"
+#include "selection_flags.h"
 #include "verbs.h"
 
 #include "model/open.h"
 #include "output/top/screen.h"
+#include "output/top/service.h"
 #include "output/top/view.h"
 
 // A look at a large process takes long. The wait after it is at least this many times as long.
 enum { WAIT_PER_LOOK = 4 };
 
 struct top {
+    struct selection selection; // of a service, which then stands in for the next three
+    struct service *service;
     struct model *model;
     struct report *report;
     struct monitor monitor;
@@ -21,11 +25,12 @@ static double interval_seconds = 1;
 static const GOptionEntry options[] = {
     {"interval", 'i', 0, G_OPTION_ARG_DOUBLE, &interval_seconds, "Time between updates (default 1)",
      "SECONDS"},
+    SELECTION_OPTIONS,
     {0},
 };
 
 static const struct cli_syntax syntax = {
-    .arguments = "[PID|TRACE]",
+    .arguments = "[PID|TRACE|DIRECTORY]",
     .summary = "Show a traced process live: RSS against bytes in use, rates, findings, kernel\n"
                "calls and callers. The default is the newest trace.\n\n"
                "Keys: q quits, p pauses, s sorts the callers, w charts the whole run.",
@@ -51,10 +56,18 @@ static void show(struct top *top, struct model *model)
 static void look_again(struct top *top)
 {
     g_clear_error(&top->trouble);
-    struct model *model = model_open_again(top->model, &top->trouble);
+    if (top->service) {
+        struct service *service = service_new(&top->selection, &top->trouble);
+        if (service) {
+            service_free(top->service);
+            top->service = service;
+        }
+    } else if (top->model->state == TRACE_RUNNING || top->model->visible_pid) {
+        struct model *model = model_open_again(top->model, &top->trouble);
+        if (model)
+            show(top, model);
+    }
     top->view.trouble = top->trouble ? top->trouble->message : NULL;
-    if (model)
-        show(top, model);
 }
 
 // False to quit.
@@ -73,13 +86,15 @@ static void run(struct top *top)
     do {
         int64_t start_us = g_get_monotonic_time();
         if (start_us >= due_us) {
-            if (!top->view.paused &&
-                (top->model->state == TRACE_RUNNING || top->model->visible_pid))
+            if (!top->view.paused)
                 look_again(top);
             int64_t end_us = g_get_monotonic_time();
             due_us = end_us + MAX(interval_us, WAIT_PER_LOOK * (end_us - start_us));
         }
-        top_view_draw(&top->view);
+        if (top->service)
+            top_service_draw(top->service, top->view.paused, top->view.trouble);
+        else
+            top_view_draw(&top->view);
         wait_us = MAX(due_us - g_get_monotonic_time(), 0);
     } while (obey(&top->view, screen_wait((int)(wait_us / 1000) + 1)));
 }
@@ -90,12 +105,17 @@ int verb_top(int argc, char **argv)
     if (!(interval_seconds >= 0.1 && interval_seconds <= 3600))
         return cli_usage_error("--interval must be from 0.1 to 3600 seconds");
     g_autoptr(GError) error = NULL;
-    struct model *model = model_open(argv[0], NULL, &error);
-    if (!model)
+    struct top top = {.selection = selection_from(argv[0])};
+    struct model *model = NULL;
+    if (top.selection.kind != SELECT_NONE)
+        top.service = service_new(&top.selection, &error);
+    else if ((model = model_open(argv[0], NULL, &error)))
+        show(&top, model);
+    if (error)
         return cli_error(error);
-    g_autofree char *operand = g_strdup(argv[0] ? argv[0] : model->path);
-    struct top top = {0};
-    show(&top, model);
+    g_autofree char *next = g_strconcat("report", top.service ? " " : NULL,
+                                        top.service ? top.service->selection : NULL, NULL);
+    g_autofree char *operand = g_strdup(!model ? NULL : argv[0] ? argv[0] : model->path);
 
     if (screen_open(&error)) {
         run(&top);
@@ -103,7 +123,8 @@ int verb_top(int argc, char **argv)
     } else {
         cli_error(error);
     }
-    cli_next("report", operand);
+    cli_next(next, operand);
+    service_free(top.service);
     monitor_clear(&top.monitor);
     report_free(top.report);
     model_free(top.model);

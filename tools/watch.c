@@ -1,9 +1,11 @@
 #include "cli.h"
+#include "selection_flags.h"
 #include "verbs.h"
 
 #include "collect/watch.h"
 #include "model/open.h"
 #include "output/export/prometheus.h"
+#include "output/export/service_metrics.h"
 #include "report/report.h"
 
 #include <math.h>
@@ -22,18 +24,18 @@ static const GOptionEntry OPTIONS[] = {
      "Rewrite that file this often (default: 5)", "SECONDS"},
     {"duration", 0, 0, G_OPTION_ARG_DOUBLE, &flags.duration_s,
      "Stop after this long (default: when the process ends)", "SECONDS"},
+    SELECTION_OPTIONS,
     {0},
 };
 
 static const struct cli_syntax SYNTAX = {
-    .arguments = "PID",
+    .arguments = "PID|DIRECTORY",
     .summary = "Adds what only /proc can tell to a running process's trace: RSS while it is idle,\n"
                "lazily freed pages, huge pages and swap. Ctrl-C stops watching, not the process.",
     .examples = "  malltrace watch $(pidof mariadbd)\n"
                 "  malltrace watch $(pidof mariadbd) --prometheus "
                 "/var/lib/prometheus/node-exporter/malltrace.prom",
     .options = OPTIONS,
-    .least = 1,
     .most = 1,
 };
 
@@ -70,16 +72,21 @@ static bool export_metrics(struct watch *watch, GError **error)
 }
 
 // A disk that is full now may not be later, so trouble is told once and the watch goes on.
-static bool step(struct watch *watch)
+static void complain_once(const GError *error)
 {
     static bool complained;
+    if (error && !complained)
+        cli_error(error);
+    complained |= error != NULL;
+}
+
+static bool step(struct watch *watch)
+{
     g_autoptr(GError) error = NULL;
     bool runs = watch_step(watch, &error);
     if (runs && flags.prometheus && clock_s() >= export.due_s)
         export_metrics(watch, error ? NULL : &error);
-    if (error && !complained)
-        cli_error(error);
-    complained |= error != NULL;
+    complain_once(error);
     return runs;
 }
 
@@ -101,6 +108,32 @@ static bool watch_until_end(struct watch *watch, GError **error)
     return true;
 }
 
+// A unit or a cgroup may come back after a restart. A tree's parent never does.
+static bool watch_service(const struct selection *selection, GError **error)
+{
+    g_autoptr(Service) first = service_new(selection, error);
+    struct service_metrics metrics = {first ? first->name : NULL, first ? first->selection : NULL,
+                                      first};
+    if (!first || !service_metrics_write_file(&metrics, flags.prometheus, error))
+        return false;
+    cli_note("watching %s", first->headline);
+    double end_s = clock_s() + flags.duration_s;
+    for (export.due_s = clock_s() + flags.interval_s; !stopped && clock_s() < end_s;
+         usleep(COLLECTOR_STEP_MS * 1000)) {
+        if (clock_s() < export.due_s)
+            continue;
+        g_autoptr(GError) trouble = NULL;
+        g_autoptr(Service) service = service_new(selection, NULL);
+        metrics.service = service;
+        service_metrics_write_file(&metrics, flags.prometheus, &trouble);
+        complain_once(trouble);
+        export.due_s = clock_s() + flags.interval_s;
+        if (!service && selection->kind == SELECT_TREE)
+            break;
+    }
+    return true;
+}
+
 int verb_watch(int argc, char **argv)
 {
     cli_parse(&SYNTAX, &argc, &argv);
@@ -111,6 +144,13 @@ int verb_watch(int argc, char **argv)
     (void)signal(SIGXFSZ, SIG_IGN);
 
     g_autoptr(GError) error = NULL;
+    struct selection selection = selection_from(argv[0]);
+    if (selection.kind == SELECT_NONE && !argv[0])
+        return cli_usage_error("name a process, or a service");
+    if (selection.kind != SELECT_NONE && !flags.prometheus)
+        return cli_usage_error("a service is watched only for its metrics: add --prometheus FILE");
+    if (selection.kind != SELECT_NONE)
+        return watch_service(&selection, &error) ? CLI_OK : cli_error(error);
     g_autoptr(Watch) watch = watch_start(argv[0], flags.prometheus, &error);
     int status = watch && watch_until_end(watch, &error) ? CLI_OK : cli_error(error);
     g_clear_pointer(&export.symbols, symbols_free);

@@ -6,7 +6,7 @@ malltrace-report - say where the memory is, why, and what to change
 
 # SYNOPSIS
 
-*malltrace report* [*--json* | *--html* _FILE_ | *--sites*] [*--check*] [*--from* _TIME_] [*--to* _TIME_] [_TRACE_ | _PID_]
+*malltrace report* [*--json* | *--html* _FILE_ | *--sites*] [*--check*] [*--from* _TIME_] [*--to* _TIME_] [_TRACE_ | _PID_ | _DIRECTORY_]
 
 # DESCRIPTION
 
@@ -17,6 +17,9 @@ memory calls follow.
 
 With no operand it reads the newest trace. For a _PID_ that is not traced it
 shows what /proc can tell, and how to trace the next start.
+
+A _DIRECTORY_ of traces, *--tree*, *--unit* or *--cgroup* gives one answer for a
+whole service, with shared memory counted once.
 
 A figure is exact unless it is marked. *~* is an estimate, *+/-* the range that
 holds the true value 19 times in 20, and *<* an upper bound. What could not be
@@ -40,10 +43,26 @@ seen is "not observed", with the reason.
 	block sizes and lifetimes, and the share that another thread freed.
 
 *--limit* _N_
-	How many sites *--sites* prints. The default is 20, and 0 prints all.
+	How many sites *--sites* prints, or how many processes of a service. The
+	default is 20, and 0 prints all.
 
 *--check*
-	Exit with status 3 if there is a finding.
+	Exit with status 3 if there is a warning or a critical finding.
+
+*--fail-on* _LEVEL_
+	The same, from *note*, *warning* or *critical* on.
+
+*--ignore* _ID_
+	Never fail on this finding. Repeat it for several.
+
+*--tree* _PID_
+	Take a whole service: this process and its descendants.
+
+*--unit* _NAME_
+	The same for the processes of a systemd unit.
+
+*--cgroup* _PATH_
+	The same for the processes of a cgroup.
 
 *--from* _TIME_
 	Leave out what came before.
@@ -72,7 +91,7 @@ classes, lifetimes and the peaks of sites and arenas always cover the whole run.
 # FINDINGS
 
 One fires when it costs 10% of RSS and 16 MiB, or 10% of CPU time. They ignore
-the teardown before an exit, and the largest share comes first.
+the teardown before an exit, and the gravest comes first.
 
 *allocator-retention*
 	The heap is larger than the program ever needed, as with glibc's arenas.
@@ -110,6 +129,16 @@ the teardown before an exit, and the largest share comes first.
 *bypassed*
 	Memory is allocated where the tracer cannot see it.
 
+*memory-limit*
+	The cgroup or the machine is running out of memory.
+
+*connection-memory*
+	A few of a server's connections hold much of its memory.
+
+*stands-out*, *copy-on-write*
+	In a service, one process holds far more than its siblings, or a fork's
+	pages are being copied.
+
 *quadratic-decommit*, *refault-churn*, *release-stall*
 	Giving memory back to the kernel costs CPU time.
 
@@ -125,7 +154,7 @@ the teardown before an exit, and the largest share comes first.
 # EXIT STATUS
 
 0 on success, 1 on a failure, 2 for wrong usage, and 3 from *--check* when there
-is a finding.
+is a warning or worse.
 
 # EXAMPLES
 

@@ -29,6 +29,15 @@ says which it was. When it runs another program, *top* follows.
 	Time between updates, from 0.1 to 3600. The default is 1. When reading a
 	large process takes long, the wait grows to four times as long as that.
 
+*--tree* _PID_
+	Take a whole service: this process and its descendants.
+
+*--unit* _NAME_
+	The same for the processes of a systemd unit.
+
+*--cgroup* _PATH_
+	The same for the processes of a cgroup.
+
 *-h*, *--help*
 	Print a summary.
 

@@ -31,6 +31,15 @@ as root, or as the process's user if that has not changed since the start.
 *--interval* _SECONDS_
 	Rewrite that file this often. The default is 5.
 
+*--tree* _PID_
+	Take a whole service: this process and its descendants.
+
+*--unit* _NAME_
+	The same for the processes of a systemd unit.
+
+*--cgroup* _PATH_
+	The same for the processes of a cgroup.
+
 *--duration* _SECONDS_
 	Stop after this long.
 

@@ -42,7 +42,7 @@ done
 local operands=${help[2]#*\[OPTION*\]}
 local -a kinds
 [[ $operands == *(TRACE|A B|BEFORE)* ]] && kinds+=('traces:trace:_files -g "*.mtrace"')
-[[ $operands == *DIRECTORY* ]] && kinds+=('directories:directory:_directories')
+[[ $operands == *DIRECTORY* && $operands != *TRACE* ]] && kinds+=('directories:directory:_directories')
 [[ $operands == *COMMAND* ]] && kinds+=('commands:command:_command_names -e')
 [[ $operands == *PID* ]] && kinds+=('processes:process:_pids')
 [[ $operands == *UNIT* ]] &&

@@ -14,7 +14,7 @@ groups:
           summary: >-
             {{ $labels.process }} on {{ $labels.instance }}: {{ $labels.finding }}
             costs {{ $value | humanizePercentage }} of its RSS or CPU time
-          description: "`malltrace report {{ $labels.pid }}` has the evidence and the cure."
+          description: "`malltrace report {{ or $labels.pid $labels.service }}` has the evidence and the cure."
 
       - alert: MalltraceCriticalFinding
         expr: |
@@ -25,7 +25,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $labels.process }} on {{ $labels.instance }}: {{ $labels.finding }} is critical"
-          description: "`malltrace report {{ $labels.pid }}` has the evidence and the cure."
+          description: "`malltrace report {{ or $labels.pid $labels.service }}` has the evidence and the cure."
 
       - alert: MalltraceInconclusive
         expr: |
@@ -36,7 +36,7 @@ groups:
           severity: info
         annotations:
           summary: "{{ $labels.process }} on {{ $labels.instance }} cannot be judged"
-          description: "`malltrace report {{ $labels.pid }}` says why, and what to do."
+          description: "`malltrace report {{ or $labels.pid $labels.service }}` says why, and what to do."
 
       - alert: MalltraceAllocatorHoldsMemory
         expr: |

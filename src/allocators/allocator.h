@@ -70,4 +70,4 @@ struct tuning allocator_tuning(const struct allocator *allocator, GStrv settings
     .note = "The allocator then no longer asks for huge pages."
 #define TO_PURGING_JEMALLOC(why)                                                         \
     .switches_to = &jemalloc_allocator, .setting = "MALLOC_CONF=background_thread:true", \
-    .note = why " jemalloc then gives back any page that stays free for 10 s."
+    .note = why " jemalloc then gives back what stays free for 10 to 20 s."

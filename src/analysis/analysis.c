@@ -104,9 +104,12 @@ struct analysis *analysis_new(const struct model *model, const struct window *wi
     analysis->built_in = built_in_by_site(model, analysis->ledgers.items, analysis->ledgers.count);
     for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++)
         analysis->growth[kind] = growth_judge(analysis, kind);
-    sites_read(model, analysis->peak, analysis->end, &analysis->sites);
+    sites_read(model, analysis->ledgers.count ? analysis->ledgers.items : NULL, analysis->peak,
+               analysis->end, &analysis->sites);
     arenas_read(model, analysis->peak, &analysis->arenas);
     find_marks(analysis);
+    analysis->holders = holders_read(model, window);
+    analysis->headroom = headroom_of(&model->limits, window);
 
     struct kernel_window kernel_window = {window->from_ns, window->to_ns};
     kernel_analyse(&analysis->kernel, model, window->narrowed ? &kernel_window : NULL);
@@ -120,6 +123,7 @@ void analysis_free(struct analysis *analysis)
     arenas_clear(&analysis->arenas);
     sites_clear(&analysis->sites);
     g_free(analysis->built_in);
+    holders_clear(&analysis->holders);
     g_free(analysis->ledgers.items);
     g_free(analysis->bare_surveys);
     g_free(analysis);

@@ -5,6 +5,8 @@
 #include "analysis/arenas.h"
 #include "analysis/built_in.h"
 #include "analysis/growth.h"
+#include "analysis/headroom.h"
+#include "analysis/holders.h"
 #include "analysis/kernel.h"
 #include "analysis/lifetimes.h"
 #include "analysis/sites.h"
@@ -30,6 +32,8 @@ struct analysis {
     struct growth growth[GROWTH_KINDS];
     struct built_in *built_in; // one for each of the model's sites
     struct sites sites;
+    struct holders holders;
+    struct headroom headroom;
     struct arenas arenas;                       // at `peak`
     MODEL_TABLE(const struct model_mark) marks; // inside the window
     GArray *blind_spots; // struct blind_spot: the model's, and those of this window
@@ -41,6 +45,13 @@ void analysis_free(struct analysis *analysis);
 
 // NULL if it has none of that name.
 const struct blind_spot *analysis_blind_spot(const struct analysis *analysis, const char *name);
+
+// Whether the process was killed, and the window reaches to that.
+static inline bool analysis_is_post_mortem(const struct analysis *analysis)
+{
+    return model_was_killed(analysis->model) &&
+           analysis->window.to_ns >= analysis->model->duration_ns;
+}
 
 // Whether the process runs, and the window reaches to now.
 static inline bool analysis_is_of_the_present(const struct analysis *analysis)

@@ -83,7 +83,7 @@ struct built_in *built_in_by_site(const struct model *model, const struct ledger
                                   size_t count)
 {
     struct built_in *by_site = g_new0(struct built_in, model->sites.count + 1);
-    g_autofree bool *is_known = g_new0(bool, model->sites.count + 1);
+    bool *is_known = g_new0(bool, model->sites.count + 1);
     for (const struct ledger *ledger = ledgers; ledger < ledgers + count; ledger++)
         for (size_t i = 0; i < ledger->survey->mappings.count; i++) {
             const struct model_mapping_sum *sum = &ledger->survey->mappings.items[i];
@@ -93,6 +93,7 @@ struct built_in *built_in_by_site(const struct model *model, const struct ledger
             is_known[sum->site] = true;
             by_site[sum->site] = identify(model, sum->site);
         }
+    g_free(is_known);
     return by_site;
 }
 

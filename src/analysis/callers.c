@@ -16,6 +16,14 @@ static bool is_standard_library(const char *label)
     return false;
 }
 
+static bool is_a_programs_wrapper(const char *label)
+{
+    for (const struct program *const *program = known_programs; *program; program++)
+        if (program_names((*program)->wrappers, label))
+            return true;
+    return false;
+}
+
 bool callers_is_wrapper(const char *label)
 {
     static GRegex *pattern;
@@ -25,7 +33,8 @@ bool callers_is_wrapper(const char *label)
                                   "|alloc(0|_root|_aligned|_large)?$"
                                   "|(^|::)allocate(aligned|block|newblock|fallback|impl|heapbuf)?$",
                                   G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
-    return is_standard_library(label) || g_regex_match(pattern, label, 0, NULL);
+    return is_standard_library(label) || is_a_programs_wrapper(label) ||
+           g_regex_match(pattern, label, 0, NULL);
 }
 
 static size_t namespace_length(const char *label)
@@ -97,13 +106,21 @@ static size_t nearest_named(struct symbol_list stack, size_t caller)
     return caller;
 }
 
+// In a stripped program, the inner half of a wrapper has no name.
+static bool hands_on(struct symbol_list stack, size_t i)
+{
+    return callers_is_wrapper(stack.items[i].label) ||
+           (!stack.items[i].function && i + 1 < stack.count &&
+            is_a_programs_wrapper(stack.items[i + 1].label));
+}
+
 // Past a wrapper there may be only the bridge from another language, where the walk ends.
 static struct attribution attribute(struct symbol_list stack)
 {
     if (stack.count == 0)
         return (struct attribution){.caller = NO_STACK};
     size_t caller = 0;
-    while (caller < stack.count && callers_is_wrapper(stack.items[caller].label))
+    while (caller < stack.count && hands_on(stack, caller))
         caller++;
     if (caller == stack.count)
         caller = 0;
@@ -134,12 +151,27 @@ struct attribution callers_attribute_kernel_call(const struct model *model, size
     return attribute(stack);
 }
 
+struct subsystem_match callers_subsystem(const struct model *model, size_t site)
+{
+    struct symbol_list stack = symbols_of_site(model->symbols, site);
+    const struct subsystem *subsystem = program_by_file(model->process.executable)->subsystems;
+    for (; subsystem && subsystem->name && stack.count; subsystem++) {
+        if (subsystem->innermost && !g_str_has_prefix(stack.items[0].label, subsystem->innermost))
+            continue;
+        for (size_t i = 0; i < stack.count; i++)
+            if (program_names(subsystem->functions, stack.items[i].label))
+                return (struct subsystem_match){subsystem, stack.items[i].label};
+    }
+    return (struct subsystem_match){NULL, attribute(stack).caller};
+}
+
 static void add_usage(struct site_usage *sum, const struct site_usage *usage)
 {
     sum->samples += usage->samples;
     sum->allocated_bytes = figure_sum(sum->allocated_bytes, usage->allocated_bytes);
     sum->live_bytes = figure_sum(sum->live_bytes, usage->live_bytes);
     sum->peak_live_bytes = figure_sum(sum->peak_live_bytes, usage->peak_live_bytes);
+    sum->bytes_at_start = figure_sum(sum->bytes_at_start, usage->bytes_at_start);
     sum->bytes_at_peak = figure_sum(sum->bytes_at_peak, usage->bytes_at_peak);
     sum->bytes_at_end = figure_sum(sum->bytes_at_end, usage->bytes_at_end);
     sum->allocated_blocks += usage->allocated_blocks;

@@ -173,9 +173,10 @@ struct causes *causes_by_ledger(const struct analysis *analysis)
 bool causes_at_worst(const struct analysis *analysis, struct cause_query query,
                      struct causes *causes)
 {
-    g_autofree struct causes *moments = causes_by_ledger(analysis);
+    struct causes *moments = causes_by_ledger(analysis);
     if (!moments)
         return false;
     *causes = *worst_of(analysis, moments, query);
+    g_free(moments);
     return cost_of(causes, query) > 0;
 }

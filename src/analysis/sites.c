@@ -28,8 +28,8 @@ struct figure site_bytes_at(const struct model *model, size_t site, const struct
     return site_share_of(model, ledger->survey, ledger->site_fullness, site);
 }
 
-static struct site read_site(const struct model *model, size_t index, const struct ledger *peak,
-                             const struct ledger *end)
+static struct site read_site(const struct model *model, size_t index, const struct ledger *start,
+                             const struct ledger *peak, const struct ledger *end)
 {
     const struct model_site *recorded = &model->sites.items[index];
     double step = site_step_bytes(recorded);
@@ -40,6 +40,7 @@ static struct site read_site(const struct model *model, size_t index, const stru
         .usage.allocated_bytes = with_margin(recorded->allocated_bytes, step),
         .usage.live_bytes = with_margin(recorded->live_bytes, step),
         .usage.peak_live_bytes = peak_bytes(recorded, step),
+        .usage.bytes_at_start = site_bytes_at(model, index, start),
         .usage.bytes_at_peak = site_bytes_at(model, index, peak),
         .usage.bytes_at_end = site_bytes_at(model, index, end),
         .usage.allocated_blocks = recorded->allocated_blocks,
@@ -63,8 +64,8 @@ static int by_largest_peak(const void *a, const void *b)
     return difference != 0 ? (difference > 0 ? 1 : -1) : (int)first->index - (int)second->index;
 }
 
-void sites_read(const struct model *model, const struct ledger *peak, const struct ledger *end,
-                struct sites *sites)
+void sites_read(const struct model *model, const struct ledger *start, const struct ledger *peak,
+                const struct ledger *end, struct sites *sites)
 {
     *sites = (struct sites){
         .items = g_new(struct site, model->sites.count),
@@ -72,7 +73,7 @@ void sites_read(const struct model *model, const struct ledger *peak, const stru
     };
     for (size_t i = 0; i < model->sites.count; i++)
         if (model->sites.items[i].samples || model->sites.items[i].peak_live_bytes.sum > 0)
-            sites->items[sites->count++] = read_site(model, i, peak, end);
+            sites->items[sites->count++] = read_site(model, i, start, peak, end);
     qsort(sites->items, sites->count, sizeof *sites->items, by_largest_peak);
     for (size_t i = 0; i < sites->count; i++)
         sites->by_index[sites->items[i].index] = &sites->items[i];

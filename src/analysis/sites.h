@@ -10,7 +10,7 @@ struct site_usage {
     struct figure allocated_bytes;
     struct figure live_bytes;      // when the trace ends
     struct figure peak_live_bytes; // its own peak; for a caller, the sum of its sites' peaks
-    struct figure bytes_at_peak, bytes_at_end; // at those ledgers
+    struct figure bytes_at_start, bytes_at_peak, bytes_at_end; // at those ledgers
     double allocated_blocks, live_blocks, requested_bytes;
     struct model_block_sums owned;             // allocated or inherited, for the mean sizes
     double freed_bytes, freed_elsewhere_bytes; // the latter by another thread
@@ -48,9 +48,9 @@ struct sites {
     struct site **by_index; // one for each of the trace's sites; NULL if it has no sample
 };
 
-// Either ledger may be NULL. Labels belong to the model's symbols.
-void sites_read(const struct model *model, const struct ledger *peak, const struct ledger *end,
-                struct sites *sites);
+// Any ledger may be NULL. Labels belong to the model's symbols.
+void sites_read(const struct model *model, const struct ledger *start, const struct ledger *peak,
+                const struct ledger *end, struct sites *sites);
 void sites_clear(struct sites *sites);
 
 // What a site had alive at a ledger's moment.

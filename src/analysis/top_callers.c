@@ -20,8 +20,8 @@ static void add_site(GArray *all, const struct analysis *analysis, const struct 
             return;
         }
     }
-    g_array_append_val(all,
-                       ((struct top_caller){attribution.caller, attribution.via, site, bytes}));
+    g_array_append_val(
+        all, ((struct top_caller){attribution.caller, attribution.via, site, bytes, NULL}));
 }
 
 struct top_callers top_callers_by(const struct analysis *analysis, top_caller_measure *measure,
@@ -39,7 +39,21 @@ struct top_callers top_callers_by(const struct analysis *analysis, top_caller_me
     for (unsigned i = 0; i < MIN(all->len, G_N_ELEMENTS(top.items)); i++)
         if (g_array_index(all, struct top_caller, i).bytes >= top.items[0].bytes / 10)
             top.items[top.count++] = g_array_index(all, struct top_caller, i);
+    for (size_t i = 0; i < top.count; i++)
+        top.items[i].subsystem =
+            callers_subsystem(analysis->model, top.items[i].site->index).subsystem;
     return top;
+}
+
+static double live_bytes(G_GNUC_UNUSED const struct analysis *analysis, const struct site *site,
+                         G_GNUC_UNUSED const void *context)
+{
+    return site->usage.live_bytes.value;
+}
+
+struct top_callers top_callers_now(const struct analysis *analysis)
+{
+    return top_callers_by(analysis, live_bytes, NULL);
 }
 
 static double difference(const struct analysis *analysis, const struct site *site,

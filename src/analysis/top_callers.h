@@ -9,6 +9,7 @@ struct top_caller {
     const char *caller, *via; // `via` may be NULL
     const struct site *site;  // the largest of its sites
     double bytes;
+    const struct subsystem *subsystem; // of that site, or NULL
 };
 
 // Largest first. Those under a tenth of the largest are left out.
@@ -21,6 +22,9 @@ typedef double top_caller_measure(const struct analysis *analysis, const struct 
                                   const void *context);
 struct top_callers top_callers_by(const struct analysis *analysis, top_caller_measure *measure,
                                   const void *context);
+
+// By what each had alive when the trace ends.
+struct top_callers top_callers_now(const struct analysis *analysis);
 
 // By how much more each had alive at `high` than at `low`.
 struct top_callers top_callers_between(const struct analysis *analysis, const struct ledger *low,

@@ -185,20 +185,23 @@ static bool find_best(const struct floor *floor, double longest_ns, double short
 
 bool trend_find_climb(const struct trend *trend, double shortest_ns, struct climb *climb)
 {
-    g_autofree double *lowest = g_new(double, trend->count);
+    double *lowest = g_new(double, trend->count);
     struct floor floor = {trend->points, trend->count, lowest,
                           trend->points[trend->count - 1].time_ns};
     for (size_t i = trend->count; i-- > 0;)
         lowest[i] = fmin(trend->points[i].bytes, i + 1 < trend->count ? lowest[i + 1] : INFINITY);
 
     struct stretch best;
-    if (!find_best(&floor, trend->longest_ns, shortest_ns, 0, &best))
+    if (!find_best(&floor, trend->longest_ns, shortest_ns, 0, &best)) {
+        g_free(lowest);
         return false;
+    }
     // The end of any curve looks straight, so only a much faster climb overrules one that slows.
     struct stretch faster;
     bool is_overruled = best.climb.is_slowing &&
                         find_best(&floor, best.length_ns, shortest_ns, 2 * best.pace, &faster);
     *climb = is_overruled ? faster.climb : best.climb;
+    g_free(lowest);
     return true;
 }
 

@@ -4,8 +4,8 @@
 #include "wire/survey.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum { NOTABLE_BYTES = 16 << 20 };
@@ -60,12 +60,18 @@ static uint64_t window(void *context, uint64_t number)
     return leaf ? leaf->windows[number % WIRE_LEAF_WINDOWS] : 0;
 }
 
-// False where ptrace would be refused.
+// False where ptrace would be refused. process_vm_readv would pin the page, which gives a forked
+// process a copy of its own.
 static bool read_memory(void *context, uint64_t address, void *copy, size_t bytes)
 {
     const struct scan *scan = context;
-    struct iovec to = {copy, bytes}, from = {(void *)address, bytes};
-    return process_vm_readv(scan->pid, &to, 1, &from, 1, 0) == (ssize_t)bytes;
+    g_autofree char *path = g_strdup_printf("/proc/%d/mem", scan->pid);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool is_read = pread(file, copy, bytes, (off_t)address) == (ssize_t)bytes;
+    close(file);
+    return is_read;
 }
 
 static uint64_t arena_top(void *context, unsigned arena)

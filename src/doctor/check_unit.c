@@ -76,15 +76,17 @@ bool check_line_ignored(const struct diagnosis *diagnosis, struct remark *remark
 
 bool check_call_filter(const struct diagnosis *diagnosis, struct remark *remark)
 {
-    // Under a filter, the shim does without mincore and process_vm_readv.
+    // Under a filter, the shim does without mincore and process_vm_writev.
     static const char *const calls[] = {
-        "brk",         "clock_gettime", "close",      "execve",         "fchmod",
-        "fcntl",       "fstat",         "fstatfs",    "ftruncate",      "futex",
-        "getcwd",      "getdents64",    "geteuid",    "getpid",         "getppid",
-        "getrlimit",   "getrusage",     "gettid",     "madvise",        "mmap",
-        "mprotect",    "munmap",        "nanosleep",  "newfstatat",     "openat",
-        "prctl",       "pread64",       "readlinkat", "rt_sigprocmask", "rt_sigtimedwait",
-        "sched_yield", "tgkill",        "unlinkat",   "write"};
+        "brk",         "clock_gettime", "close",          "execve",
+        "fchmod",      "fcntl",         "fstat",          "fstatfs",
+        "ftruncate",   "futex",         "getcwd",         "getdents64",
+        "geteuid",     "getpid",        "getppid",        "getrlimit",
+        "getrusage",   "gettid",        "madvise",        "mmap",
+        "mprotect",    "munmap",        "mremap",         "statfs",
+        "nanosleep",   "newfstatat",    "openat",         "prctl",
+        "pread64",     "readlinkat",    "rt_sigprocmask", "rt_sigtimedwait",
+        "sched_yield", "tgkill",        "unlinkat",       "write"};
     g_autoptr(GError) error = NULL;
     struct call_filter *filter = call_filter_read(diagnosis->start->unit, &error);
     if (error)

@@ -100,8 +100,10 @@ void finding_list_callers(struct finding *finding, const struct top_callers *top
     for (size_t i = 0; i < top->count; i++) {
         const struct top_caller *entry = &top->items[i];
         g_autofree char *bytes = g_strconcat("~", BYTES(entry->bytes), NULL);
-        finding_evidence(finding, " %9s  %s%s%s, in blocks of %s", bytes, entry->caller,
-                         entry->via ? " via " : "", entry->via ? entry->via : "",
+        finding_evidence(finding, " %9s  %s%s%s%s%s, in blocks of %s", bytes,
+                         entry->subsystem ? entry->subsystem->name : "",
+                         entry->subsystem ? ": " : "", entry->caller, entry->via ? " via " : "",
+                         entry->via ? entry->via : "",
                          request_sizes_in_words(&entry->site->usage).text);
     }
 }

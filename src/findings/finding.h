@@ -23,11 +23,12 @@ const char *finding_severity_name(enum finding_severity severity);
 struct finding {
     const char *id;
     enum finding_severity severity;
-    bool is_over;        // the process runs, and this is no longer so
-    char *summary;       // one sentence
-    GPtrArray *evidence; // of char *: sentences. One that starts with a blank is a row of a list
-    GArray *measures;    // of struct measure
-    GArray *cures;       // of struct cure, best first
+    bool is_over;           // the process runs, and this is no longer so
+    char *summary;          // one sentence
+    GPtrArray *evidence;    // of char *: sentences. One that starts with a blank is a row of a list
+    GArray *measures;       // of struct measure
+    GArray *cures;          // of struct cure, best first
+    struct holding holding; // who is behind it; all zeros unless a rule says
 
     const struct ledger *ledger;  // the moment that it is about; NULL for a finding on CPU time
     enum cause cause;             // behind its stake, or CAUSES

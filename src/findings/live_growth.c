@@ -1,5 +1,6 @@
 // Bytes in use rise and do not level off: a leak, or a cache or queue without a bound.
 #include "findings/growth_story.h"
+#include "findings/holding.h"
 #include "findings/rules.h"
 
 static double gained_bytes(const struct analysis *analysis, const struct site *site)
@@ -57,6 +58,14 @@ bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
     growth_record(finding, analysis, growth);
     struct top_callers top = find_callers(analysis, growth);
     finding_list_callers(finding, &top, "The growth is in:");
+    if (top.count && analysis->holders.threads->len &&
+        analysis->timeline.teardown_ns == UINT64_MAX) {
+        struct holding holding =
+            holding_like(analysis->model, top.items[0].site->index, growth->from_ns);
+        finding_blame_holding(finding, analysis->model, &holding);
+    }
+    if (finding->holding.subsystem)
+        return true;
     finding_cure(finding, CURE_ACTION, "free or bound what grows", growth->resident_bytes,
                  "%s%s%sIf it is a cache, check its limit, and look again once that is reached. No "
                  "allocator or setting can give back memory that is in use.",

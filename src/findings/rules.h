@@ -6,9 +6,11 @@
 
 // X(function, id)
 #define RULE_TABLE(X)                               \
+    X(memory_limit, "memory-limit")                 \
     X(bypassed, "bypassed")                         \
     X(live_growth, "live-growth")                   \
     X(mapping_growth, "mapping-growth")             \
+    X(connection_memory, "connection-memory")       \
     X(huge_pages, "huge-pages")                     \
     X(thread_caches, "thread-caches")               \
     X(mmap_threshold_drift, "mmap-threshold-drift") \

@@ -15,6 +15,7 @@ struct model_counts {
 
 // A thread, and those that held its slot before it. The first is shared by all that have no slot.
 struct model_thread {
+    uint32_t tid;
     char *name;
     unsigned arena; // where it last allocated; past the model's arenas if nowhere
     struct model_counts classes[WIRE_SIZE_CLASSES];
@@ -22,6 +23,7 @@ struct model_thread {
 
 // A sampled block that is still alive.
 struct model_sample {
+    uint32_t tid; // of the thread that allocated it
     size_t site;
     uint64_t usable_bytes;
     uint64_t time_ns; // 0 for a block inherited through fork

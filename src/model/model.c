@@ -66,6 +66,7 @@ void model_free(struct model *model)
         g_free(owned[i]);
     g_strfreev(model->process.arguments);
     g_strfreev(model->process.settings);
+    model_limits_clear(&model->limits);
     g_array_unref(model->blind_spots);
     g_clear_pointer(&model->symbols, symbols_free);
     g_clear_pointer(&model->inspected, process_free);

@@ -9,6 +9,7 @@
 #include "model/blocks.h"
 #include "model/kernel.h"
 #include "model/layout.h"
+#include "model/limit.h"
 #include "model/readings.h"
 #include "symbols/symbols.h"
 #include "trace/state.h"
@@ -82,6 +83,7 @@ struct model {
     struct model_drift drift;
     struct model_new_mapping last_large_mapping; // all zeros if it is gone, or there was none
     struct model_kernel kernel;
+    struct model_limits limits;
 
     // In time order.
     MODEL_TABLE(struct model_tick) ticks;
@@ -106,6 +108,7 @@ struct model {
     struct process *inspected;
 
     struct trace_file *file; // still open, to be read again; NULL if not traced
+    unsigned children;       // that it has now
     pid_t visible_pid;       // of a running process, as this one sees it; 0 if it cannot
 };
 

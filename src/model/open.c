@@ -19,6 +19,12 @@ struct model *model_open(const char *operand, const struct progress *progress, G
     return trace ? model_of_trace(trace, NULL, progress) : NULL;
 }
 
+struct model *model_open_next(const char *operand, struct symbols **symbols, GError **error)
+{
+    g_autoptr(Trace) trace = model_open_trace(operand, error);
+    return trace ? model_of_trace(trace, g_steal_pointer(symbols), NULL) : NULL;
+}
+
 // After an exec, the same pid writes a new trace.
 static struct trace *open_successor(pid_t pid)
 {

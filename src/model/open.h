@@ -11,6 +11,10 @@ struct trace;
 // that takes time; its callback may be NULL.
 struct model *model_open(const char *operand, const struct progress *progress, GError **error);
 
+// For one trace after another of the same programs: takes over `*symbols`, unless that is NULL or
+// this fails. It does not read a full trace's events.
+struct model *model_open_next(const char *operand, struct symbols **symbols, GError **error);
+
 // The first half of that, for `replay`, which also needs the events.
 struct trace *model_open_trace(const char *operand, GError **error);
 

@@ -31,6 +31,9 @@ static const struct kib_field STATUS_FIELDS[] = {
 
 static const struct kib_field SMAPS_FIELDS[] = {
     {"Rss:", offsetof(struct proc_mapping, rss_bytes)},
+    {"Pss:", offsetof(struct proc_mapping, pss_bytes)},
+    {"Private_Clean:", offsetof(struct proc_mapping, private_clean_bytes)},
+    {"Private_Dirty:", offsetof(struct proc_mapping, private_dirty_bytes)},
     {"Anonymous:", offsetof(struct proc_mapping, anonymous_bytes)},
     {"LazyFree:", offsetof(struct proc_mapping, lazy_free_bytes)},
     {"AnonHugePages:", offsetof(struct proc_mapping, huge_bytes)},
@@ -124,13 +127,15 @@ static void take_status_line(char *line, void *context)
 // proc(5).
 static void take_stat_line(char *line, void *context)
 {
-    enum { FIRST = 3, MINOR_FAULTS = 10, USER = 14, SYSTEM = 15, START = 22 };
+    enum { FIRST = 3, FLAGS = 9, MINOR_FAULTS = 10, USER = 14, SYSTEM = 15, START = 22 };
+    enum { PF_FORKNOEXEC = 0x40 };
     struct proc_status *status = context;
     const char *name_end = strrchr(line, ')');
     g_auto(GStrv) fields = g_strsplit(name_end && name_end[1] ? name_end + 2 : "", " ", -1);
     if (g_strv_length(fields) <= START - FIRST)
         return;
     uint64_t clock_tick_ns = 1000000000 / sysconf(_SC_CLK_TCK);
+    status->is_fork = decimal(fields[FLAGS - FIRST]) & PF_FORKNOEXEC;
     status->minor_faults = decimal(fields[MINOR_FAULTS - FIRST]);
     status->user_ns = decimal(fields[USER - FIRST]) * clock_tick_ns;
     status->system_ns = decimal(fields[SYSTEM - FIRST]) * clock_tick_ns;
@@ -160,6 +165,31 @@ uint64_t proc_read_rss_bytes(pid_t pid)
     uint64_t rss_bytes = 0;
     read_lines(pid, "statm", take_statm_line, &rss_bytes, NULL);
     return rss_bytes;
+}
+
+GStrv proc_read_strings(pid_t pid, const char *entry)
+{
+    g_autofree char *path = proc_path(pid, entry), *text = NULL;
+    gsize bytes = 0;
+    g_file_get_contents(path, &text, &bytes, NULL);
+    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
+    for (gsize at = 0; at < bytes; at += strlen(text + at) + 1)
+        g_strv_builder_add(strings, text + at);
+    return g_strv_builder_end(strings);
+}
+
+static void count_words(char *line, void *count)
+{
+    for (; *line; line = next_field(line))
+        ++*(unsigned *)count;
+}
+
+unsigned proc_count_children(pid_t pid)
+{
+    g_autofree char *entry = g_strdup_printf("task/%d/children", pid);
+    unsigned count = 0;
+    read_lines(pid, entry, count_words, &count, NULL);
+    return count;
 }
 
 // start-end permissions offset device inode path

@@ -12,6 +12,7 @@ struct proc_status {
     char name[64];
     char state;   // 'R', 'S', 'Z' and so on
     bool has_rss; // false for a zombie or a kernel thread
+    bool is_fork; // it has not called exec
     pid_t parent_pid;
     pid_t own_pid; // as the process sees it, in its own pid namespace
     uid_t uid;
@@ -34,6 +35,7 @@ struct proc_mapping {
     char *path; // without " (deleted)"; "[heap]" and the like; empty for anonymous memory
     // With PROC_SMAPS only.
     uint64_t rss_bytes, anonymous_bytes, lazy_free_bytes, huge_bytes, swap_bytes;
+    uint64_t pss_bytes, private_clean_bytes, private_dirty_bytes;
     char flags[128]; // VmFlags, each between blanks: " rd wr nr "
 };
 
@@ -52,6 +54,12 @@ bool proc_read_residency(int pagemap, uint64_t address, size_t pages, unsigned c
 
 // The same, without the pages that are also mapped elsewhere.
 bool proc_read_own_pages(int pagemap, uint64_t address, size_t pages, unsigned char *resident);
+
+// An entry that holds strings, each ending in a NUL, such as "cmdline". Empty if it cannot be read.
+GStrv proc_read_strings(pid_t pid, const char *entry);
+
+// Those of its first thread.
+unsigned proc_count_children(pid_t pid);
 
 // The path of an entry such as "exe" or "environ". When the main thread has exited, that of a
 // thread that has not, since the kernel then shows no memory under the pid itself.

@@ -18,20 +18,9 @@ static char *read_entry(pid_t pid, const char *entry, gsize *bytes)
     return g_file_get_contents(path, &text, bytes, NULL) ? text : g_strdup("");
 }
 
-static GStrv read_strings(pid_t pid, const char *entry)
-{
-    gsize bytes;
-    g_autofree char *text = read_entry(pid, entry, &bytes);
-    GPtrArray *strings = g_ptr_array_new();
-    for (gsize at = 0; at < bytes; at += strlen(text + at) + 1)
-        g_ptr_array_add(strings, g_strdup(text + at));
-    g_ptr_array_add(strings, NULL);
-    return (GStrv)g_ptr_array_free(strings, FALSE);
-}
-
 static void read_environment(struct process *process)
 {
-    process->environment = read_strings(process->pid, "environ");
+    process->environment = proc_read_strings(process->pid, "environ");
     process->environment_is_whole = true;
     for (GStrv variable = process->environment; *variable; variable++)
         process->environment_is_whole &= strchr(*variable, '=') != NULL;
@@ -189,7 +178,7 @@ struct process *process_inspect(pid_t pid, enum proc_detail detail, GError **err
     clock_gettime(CLOCK_BOOTTIME, &now);
     uint64_t now_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
     process->age_ns = wire_less(now_ns, process->status.start_boottime_ns);
-    process->arguments = read_strings(pid, "cmdline");
+    process->arguments = proc_read_strings(pid, "cmdline");
     process->is_secure = process->program->bits == 64 && read_is_secure(pid);
     process->root = read_root(pid);
     read_environment(process);

@@ -14,3 +14,11 @@ const struct program *program_by_file(const char *executable)
                 return *each;
     return &unknown;
 }
+
+bool program_names(const char *const *prefixes, const char *name)
+{
+    for (; prefixes && *prefixes; prefixes++)
+        if (g_str_has_prefix(name, *prefixes))
+            return true;
+    return false;
+}

@@ -14,7 +14,20 @@ static const struct cure_row built_in_cures[] = {
     {0},
 };
 
+static const char *const wrappers[] = {
+    "PyMem_", "_PyMem_", "_PyObject_GC_", "_PyObject_New", "PyType_GenericAlloc", NULL};
+
+static const struct subsystem subsystems[] = {
+    {"imported modules", SUBSYSTEM_FIXED, "import less", "python -X importtime lists them.",
+     .functions = {"PyMarshal_ReadObjectFromString"}},
+    {"parsed JSON", SUBSYSTEM_OF_THE_LOAD, "parse it a record at a time",
+     "Its objects take several times the size of the text.", .functions = {"scan_once_unicode"}},
+    {0},
+};
+
 const struct program python_program = {
+    .wrappers = wrappers,
+    .subsystems = subsystems,
     .file_prefixes = {"python"},
     .own_allocator = {"pymalloc", .text = "pymalloc_debug",
                       .functions =

@@ -15,7 +15,32 @@ static const struct cure_row built_in_cures[] = {
     {0},
 };
 
+static const char *const wrappers[] = {"zmalloc",        "zcalloc",         "zrealloc",   "ztry",
+                                       "valkey_malloc",  "sdsnewlen",       "_sdsnewlen", "sdsdup",
+                                       "sdsMakeRoomFor", "_sdsMakeRoomFor", NULL};
+
+static const struct subsystem subsystems[] = {
+    {"the replication buffer", SUBSYSTEM_OF_THE_LOAD,
+     "lower repl-backlog-size, or the replicas' client-output-buffer-limit",
+     "A replica that falls further behind then needs a full sync.",
+     .functions = {"feedReplicationBuffer", "replicationFeed"}},
+    {"clients' output buffers", SUBSYSTEM_OF_THE_LOAD, "set client-output-buffer-limit",
+     "A client that does not read its replies is then disconnected. CLIENT LIST shows it, by omem.",
+     .functions = {"addReply", "_addReply"}},
+    {"cached Lua scripts", SUBSYSTEM_OF_THE_LOAD, "SCRIPT FLUSH, and pass values as arguments",
+     "Each distinct text of EVAL is kept.", .functions = {"luaCreateFunction"}},
+    {"keys and values", SUBSYSTEM_OF_THE_LOAD, "set maxmemory, with an eviction policy",
+     "Or give the keys a time to live. If many have already gone and RSS has stayed, activedefrag "
+     "moves the rest together.",
+     .functions = {"dbAdd", "createObject", "createStringObject", "createRawStringObject",
+                   "createEmbeddedStringObject", "rdbLoadObject", "setrangeCommand", "hashTypeSet",
+                   "quicklistPush"}},
+    {0},
+};
+
 const struct program redis_program = {
+    .wrappers = wrappers,
+    .subsystems = subsystems,
     .file_prefixes = {"redis-", "valkey-", "keydb-"},
     .is_server = true,
     .built_in_cures = built_in_cures,

@@ -1,5 +1,7 @@
 #include "report/answer.h"
 
+#include "findings/holding.h"
+#include "report/post_mortem.h"
 // A ledger this close to the kernel's high-water mark is the peak.
 #define PEAK_SHARE 0.97
 
@@ -151,6 +153,8 @@ static void name_the_cure(GPtrArray *answer, const struct report *report)
 static void answer_with_problem(GPtrArray *answer, const struct report *report, const char *rss)
 {
     const struct finding *first = &report->findings.items[0];
+    if (analysis_is_post_mortem(report->analysis) && g_str_equal(first->id, "memory-limit"))
+        return;
     if (!first->ledger) {
         sentences_add(answer, "%s", first->summary);
         sentences_add(answer, "%s.", rss);
@@ -168,10 +172,43 @@ static void answer_with_problem(GPtrArray *answer, const struct report *report, 
                       g_array_index(report->doubts, struct doubt, 0).reason);
 }
 
+// A warning's, or else the largest that the load has made, if that is much.
+static const struct holding *telling_holding(const struct report *report)
+{
+    for (size_t i = 0; i < report_warnings(report); i++)
+        if (report->findings.items[i].holding.bytes.value > 0)
+            return &report->findings.items[i].holding;
+    const GArray *subsystems = report->analysis->holders.subsystems;
+    for (guint i = 0; report->analysis->end && i < subsystems->len; i++) {
+        const struct holding *holding = &g_array_index(subsystems, struct holding, i);
+        if (holding->subsystem->kind != SUBSYSTEM_FIXED &&
+            finding_is_worth_memory(holding->bytes.value, (double)report->analysis->end->rss_bytes))
+            return holding;
+    }
+    return NULL;
+}
+
+static void name_the_holder(GPtrArray *answer, const struct report *report)
+{
+    const struct holding *holding = telling_holding(report);
+    if (!holding)
+        return;
+    g_autofree char *words = holding_in_words(holding),
+                    *query = holding_query(report->model, holding);
+    sentences_add(answer, "It %s %s.", report->model->state == TRACE_RUNNING ? "holds" : "held",
+                  words);
+    if (query && report->health == HEALTH_PROBLEM)
+        sentences_add(answer, "To find that connection: %s", query);
+    if (holding->subsystem)
+        sentences_add(answer, "To use less there, %s.", holding->subsystem->setting);
+}
+
 GPtrArray *answer_make(const struct report *report)
 {
     GPtrArray *answer = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *rss = describe_rss(report);
+    if (analysis_is_post_mortem(report->analysis))
+        post_mortem_tell(answer, report->analysis);
     if (report->health == HEALTH_PROBLEM)
         answer_with_problem(answer, report, rss);
     else if (!model_is_traced(report->model))
@@ -180,5 +217,11 @@ GPtrArray *answer_make(const struct report *report)
         answer_in_doubt(answer, report, rss);
     else
         answer_healthy(answer, report, rss);
+    name_the_holder(answer, report);
+    if (report->model->children && report->health != HEALTH_PROBLEM)
+        sentences_add(
+            answer,
+            "That leaves out its child processes, which `malltrace report --tree %d` includes.",
+            report->model->visible_pid);
     return answer;
 }

@@ -111,6 +111,17 @@ static char *check_address_space(const struct report *report)
                            BYTES(timeline->peak_vsz_bytes));
 }
 
+static char *check_limit(const struct report *report)
+{
+    const struct headroom *headroom = &report->analysis->headroom;
+    if (!headroom->last || report_finding(report, "memory-limit"))
+        return NULL;
+    return g_strdup_printf("%s of the %s's %s is taken, besides %s of page cache",
+                           BYTES(headroom->taken_bytes),
+                           report->model->limits.cgroup ? "cgroup" : "machine",
+                           BYTES(headroom->last->limit_bytes), BYTES(headroom->last->cache_bytes));
+}
+
 static char *check_activity(const struct report *report)
 {
     const struct timeline *timeline = &report->analysis->timeline;
@@ -143,9 +154,9 @@ GArray *checks_make(const struct report *report)
         const char *topic;
         char *(*make)(const struct report *report);
     } makers[] = {
-        {"growth", check_growth},     {"mappings", check_mappings},   {"stacks", check_stacks},
-        {"arenas", check_arenas},     {"untouched", check_untouched}, {"VSZ", check_address_space},
-        {"activity", check_activity}, {"teardown", check_teardown},
+        {"growth", check_growth}, {"mappings", check_mappings},   {"stacks", check_stacks},
+        {"arenas", check_arenas}, {"untouched", check_untouched}, {"VSZ", check_address_space},
+        {"limit", check_limit},   {"activity", check_activity},   {"teardown", check_teardown},
     };
     GArray *checks = g_array_new(false, false, sizeof(struct check));
     g_array_set_clear_func(checks, clear_check);

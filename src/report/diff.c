@@ -73,7 +73,9 @@ static void add_callers(struct diff *diff, bool after)
     const struct sites *sites = &(after ? diff->after : diff->before)->analysis->sites;
     for (size_t i = 0; i < sites->caller_count; i++) {
         const struct caller *caller = &sites->callers[i];
-        if (!(caller->usage.bytes_at_peak.value > 0))
+        struct figure bytes =
+            diff->is_one_run ? caller->usage.bytes_at_end : caller->usage.bytes_at_peak;
+        if (!(bytes.value > 0))
             continue;
         unsigned at = 0;
         while (at < diff->callers->len &&
@@ -82,7 +84,7 @@ static void add_callers(struct diff *diff, bool after)
         struct change change = {caller->label, caller->label, UNIT_BYTES,
                                 absent_bytes(diff->before->analysis),
                                 absent_bytes(diff->after->analysis)};
-        set_side(diff->callers, at, after, change, caller->usage.bytes_at_peak);
+        set_side(diff->callers, at, after, change, bytes);
     }
 }
 
@@ -181,6 +183,9 @@ struct diff *diff_new(const struct report *before, const struct report *after)
     *diff = (struct diff){
         .before = before,
         .after = after,
+        .is_one_run =
+            before->model->process.pid == after->model->process.pid &&
+            before->model->process.start_realtime_ns == after->model->process.start_realtime_ns,
         .figures = g_array_new(false, false, sizeof(struct change)),
         .ledger = g_array_new(false, false, sizeof(struct change)),
         .callers = g_array_new(false, false, sizeof(struct change)),

@@ -17,6 +17,7 @@ struct finding_change {
 
 struct diff {
     const struct report *before, *after;
+    bool is_one_run; // two looks at one process, so its callers are as of each look, not each peak
     char *verdict;
     GArray *figures;  // of struct change
     GArray *ledger;   // the same, for the rows at each one's peak

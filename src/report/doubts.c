@@ -17,6 +17,12 @@ static char *if_blind(const struct report *report, const char *name)
     return spot ? g_strconcat("the trace has not seen ", spot->reason, NULL) : NULL;
 }
 
+static char *if_limited(const struct report *report, const char *name)
+{
+    const struct blind_spot *spot = analysis_blind_spot(report->analysis, name);
+    return spot ? g_strdup(spot->reason) : NULL;
+}
+
 static char *not_traced(const struct report *report)
 {
     return model_is_traced(report->model) ? NULL : g_strdup("the process is not traced");
@@ -30,6 +36,21 @@ static char *unobserved_end(const struct report *report)
 static char *history_thinned(const struct report *report)
 {
     return if_blind(report, "history_thinned");
+}
+
+static char *no_residency(const struct report *report)
+{
+    return if_limited(report, "no_residency");
+}
+
+static char *unseen_namespace(const struct report *report)
+{
+    return if_limited(report, "unseen_namespace");
+}
+
+static char *ranges_lost(const struct report *report)
+{
+    return if_limited(report, "ranges_lost");
 }
 
 static char *bypassed(const struct report *report)
@@ -144,6 +165,13 @@ static void clear_doubt(void *doubt)
     g_free(((struct doubt *)doubt)->reason);
 }
 
+GArray *doubts_new(void)
+{
+    GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
+    g_array_set_clear_func(doubts, clear_doubt);
+    return doubts;
+}
+
 GArray *doubts_list(const struct report *report)
 {
     static const struct {
@@ -160,6 +188,9 @@ GArray *doubts_list(const struct report *report)
         {"unseen_allocations", unseen_allocations,
          "Compare RSS with the allocator's own statistics, or have the program call malloc."},
         {"unexamined", unexamined, WATCH},
+        {"no_residency", no_residency, WATCH},
+        {"ranges_lost", ranges_lost, "`pmap -x PID`, while it runs, shows all mappings."},
+        {"unseen_namespace", unseen_namespace, "Trace it on glibc 2.35 or later."},
         {"missed_peak", missed_peak, WATCH},
         {"stale_survey", stale_survey, WATCH},
         {"unexplained", unexplained,
@@ -167,8 +198,7 @@ GArray *doubts_list(const struct report *report)
         {"still_rising", still_rising,
          "Look again after as much load again: a cache levels off, and a leak does not."},
     };
-    GArray *doubts = g_array_new(false, false, sizeof(struct doubt));
-    g_array_set_clear_func(doubts, clear_doubt);
+    GArray *doubts = doubts_new();
     for (size_t i = 0;
          i < G_N_ELEMENTS(KINDS) && (doubts->len == 0 || model_is_traced(report->model)); i++) {
         struct doubt doubt = {KINDS[i].name, KINDS[i].reason(report), KINDS[i].next_step};

@@ -4,5 +4,8 @@
 
 #include "report/report.h"
 
+// An empty array of struct doubt.
+GArray *doubts_new(void);
+
 // Needs the report's findings. Returns an array of struct doubt, the weightiest first.
 GArray *doubts_list(const struct report *report);

@@ -29,7 +29,9 @@ static const struct rule {
 
 const char *judgement_rule_id(size_t index)
 {
-    return index < G_N_ELEMENTS(rules) ? rules[index].id : NULL;
+    static const char *const OF_A_SERVICE[] = {"stands-out", "copy-on-write", NULL};
+    return index < G_N_ELEMENTS(rules) ? rules[index].id
+                                       : OF_A_SERVICE[index - G_N_ELEMENTS(rules)];
 }
 
 // The finding is to be cleared only if this is true.

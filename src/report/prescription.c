@@ -171,7 +171,7 @@ void prescription_write(struct prescription *prescription, const struct analysis
 {
     *prescription = (struct prescription){.cures = g_ptr_array_new()};
     g_autoptr(GArray) offers = ranked_offers(analysis, findings, count);
-    g_autofree GArray **cures = g_new(GArray *, count);
+    GArray **cures = g_new(GArray *, count);
     for (size_t i = 0; i < count; i++)
         cures[i] = cures_in_order(&findings[i], offers);
     for (unsigned i = 0; !is_healthy && i < offers->len; i++)
@@ -181,6 +181,7 @@ void prescription_write(struct prescription *prescription, const struct analysis
         g_array_unref(findings[i].cures);
         findings[i].cures = cures[i];
     }
+    g_free(cures);
     const struct model *model = analysis->model;
     if (prescription->applied)
         prescription->recipes = restart_recipes(

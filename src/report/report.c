@@ -13,6 +13,11 @@ const char *health_name(enum health health)
     return names[health];
 }
 
+enum health health_of(bool has_warning, const GArray *doubts)
+{
+    return has_warning ? HEALTH_PROBLEM : doubts->len ? HEALTH_INCONCLUSIVE : HEALTH_HEALTHY;
+}
+
 static void judge_health(struct report *report)
 {
     const struct analysis *analysis = report->analysis;
@@ -22,9 +27,7 @@ static void judge_health(struct report *report)
                      : analysis_is_of_the_present(analysis) ? analysis->end
                                                             : analysis->peak;
     report->doubts = doubts_list(report);
-    report->health = has_warning           ? HEALTH_PROBLEM
-                     : report->doubts->len ? HEALTH_INCONCLUSIVE
-                                           : HEALTH_HEALTHY;
+    report->health = health_of(has_warning, report->doubts);
 }
 
 static void plan_next_start(struct report *report)

@@ -22,6 +22,8 @@ enum health { HEALTH_HEALTHY, HEALTH_INCONCLUSIVE, HEALTH_PROBLEM };
 // "healthy", "inconclusive" or "problem".
 const char *health_name(enum health health);
 
+enum health health_of(bool has_warning, const GArray *doubts);
+
 struct report {
     const struct model *model;
     struct analysis *analysis;

@@ -53,6 +53,7 @@ static void sort(void *items, size_t *count, size_t bytes, GCompareFunc compare)
 
 DEFINE_ORDER(tick_order, struct wire_tick, time_ns, flags)
 DEFINE_ORDER(survey_order, struct wire_survey, tick.time_ns, tick.flags)
+DEFINE_ORDER(limit_order, struct wire_memory_limit, time_ns, seal)
 DEFINE_ORDER(mark_order, struct wire_mark, time_ns, seal)
 DEFINE_ORDER(release_order, struct wire_release_point, time_ns, number)
 DEFINE_ORDER(event_order, struct wire_event, time_ns, number)
@@ -182,6 +183,7 @@ static void check_series(struct trace *trace)
     KEEP_SEALED(trace->surveys);
     KEEP_SEALED(trace->marks);
     KEEP_SEALED(trace->releases);
+    KEEP_SEALED(trace->memory_limits);
     trace_check_timeline(trace);
     for (EACH(mark, trace->marks)) {
         cap(&mark->time_ns);
@@ -189,6 +191,9 @@ static void check_series(struct trace *trace)
     }
     for (EACH(release, trace->releases))
         cap(&release->time_ns);
+    for (EACH(limit, trace->memory_limits))
+        cap(&limit->time_ns);
+    SORT(trace->memory_limits, limit_order);
     SORT(trace->marks, mark_order);
     SORT(trace->releases, release_order);
 }

@@ -55,12 +55,16 @@ static void mask_arguments(struct wire_process *process)
         g_ptr_array_add(words, word);
     g_ptr_array_add(words, NULL);
     wire_mask_list((char **)words->pdata, process->arguments, sizeof process->arguments);
+    if (!arguments_are_kept())
+        memset(process->title, 0, sizeof process->title);
 }
 
 static void mend(struct wire_header *header)
 {
     TERMINATE(header->process.name);
     TERMINATE(header->process.executable);
+    TERMINATE(header->process.cgroup);
+    TERMINATE_LIST(header->process.title);
     TERMINATE_LIST(header->process.arguments);
     TERMINATE_LIST(header->process.settings);
     TERMINATE(header->backend.version);

@@ -176,3 +176,11 @@ void trace_free(struct trace *trace)
     g_bytes_unref(trace->symbols);
     g_free(trace);
 }
+
+GStrv trace_split_list(const char *list)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (; *list; list += strlen(list) + 1)
+        g_strv_builder_add(builder, list);
+    return g_strv_builder_end(builder);
+}

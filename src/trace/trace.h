@@ -34,6 +34,7 @@ struct trace_thread {
     X(RELEASES, releases, struct wire_release_point)                   \
     /* In order of birth. */                                           \
     X(HISTORY, history, struct wire_life)                              \
+    X(MEMORY_LIMITS, memory_limits, struct wire_memory_limit)          \
     /* Indexed as in the file. There is always a site 0. */            \
     X(ARENAS, arenas, struct wire_arena)                               \
     X(MODULES, modules, struct wire_module)                            \
@@ -84,3 +85,6 @@ struct trace *trace_read_sections(const struct trace_file *file, uint64_t sectio
 // Adds measurements that are later than all that the trace holds. `survey` may be NULL.
 void trace_add_latest(struct trace *trace, const struct wire_tick *tick,
                       const struct wire_survey *survey);
+
+// A list of the header's, in which each string ends in a NUL, and the list in an empty one.
+GStrv trace_split_list(const char *list);

@@ -12,6 +12,7 @@
 #include "wire/census.h"
 #include "wire/history.h"
 #include "wire/kernel.h"
+#include "wire/memory_limit.h"
 #include "wire/samples.h"
 #include "wire/slot.h"
 #include "wire/stream.h"
@@ -40,7 +41,8 @@ enum { WIRE_MAX_PAGE_BYTES = 64 * 1024 };
     X(CENSUS, census, struct wire_census_leaf, 768)                      \
     X(SLOTS, slots, struct wire_slot, WIRE_MAX_SLOTS)                    \
     X(STREAMS, streams, struct wire_stream, WIRE_MAX_SLOTS)              \
-    X(HISTORY, history, struct wire_life, 14336)
+    X(HISTORY, history, struct wire_life, 14336)                         \
+    X(MEMORY_LIMITS, memory_limits, struct wire_memory_limit, 256)
 
 enum wire_section_id {
 #define X(id, name, type, capacity) WIRE_##id,
@@ -80,6 +82,8 @@ struct wire_process {
     uint64_t main_stack_end; // up to two pages below the true end
     uint32_t exits_unseen;   // it exits past libc, as Go does, so WIRE_RUNNING may be left behind
     uint32_t end_signal;     // what killed it, if `run` was its parent
+    char title[128];         // what it has written over its arguments, if anything: a list of one
+    char cgroup[WIRE_CGROUP_BYTES]; // its directory, as of the latest wire_memory_limit
 };
 
 struct wire_backend {

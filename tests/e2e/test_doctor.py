@@ -193,6 +193,10 @@ def test_a_directory_on_disk(sandbox):
 def test_each_check_is_in_the_manual_and_in_a_test():
     checks = re.findall(r'X\(\w+, "([a-z-]+)"', (ROOT / "src/doctor/checks.h").read_text())
     manual = (ROOT / "docs/man/malltrace-doctor.1.scd").read_text()
-    tests = "".join(path.read_text() for path in (ROOT / "tests/e2e").glob("test_doctor*.py"))
+    files = [
+        *(ROOT / "tests/e2e").glob("test_doctor*.py"),
+        ROOT / "tests/e2e/test_stepping_aside.py",
+    ]
+    tests = "".join(path.read_text() for path in files)
     assert len(checks) > 30
     assert [name for name in checks if f"*{name}*" not in manual or f'"{name}"' not in tests] == []

@@ -231,8 +231,8 @@ def test_what_the_operator_has_to_mend(units, settings, remark, words):
 
 
 def test_every_call_that_the_shim_makes_is_checked(units):
-    source = "".join(path.read_text() for path in (ROOT / "src/shim").glob("*.c"))
-    made = set(re.findall(r"(?<!\w)system_call\((\w+)", source)) - {"mincore", "process_vm_readv"}
+    source = "".join(path.read_text() for path in (ROOT / "src/shim").rglob("*.c"))
+    made = set(re.findall(r"(?<!\w)system_call\((\w+)", source)) - {"mincore", "process_vm_writev"}
     units.write({"lib/a.service": SERVICE + "SystemCallFilter=~@known"})
     assert set(re.split("[= ]", units.diagnose()["recipe"]["lines"][-1])) >= made > {"ftruncate"}
 

@@ -132,7 +132,8 @@ def test_a_file_that_cannot_grow_costs_events_and_not_the_host(sandbox):
 def test_without_a_collector_the_host_runs_and_every_event_counts_as_lost(sandbox):
     trace = sandbox.record(build("full/traffic"), 1, 40_000, env={"MALLTRACE_FULL": 1})
     assert assert_accounted_for(trace) > 30_000
-    assert "holds no events" in sandbox.malltrace("replay", trace, status=1).stderr
+    replayed = sandbox.malltrace("replay", trace).stdout
+    assert "sampl" in replayed
 
 
 def test_a_damaged_chunk_is_named_and_the_rest_counts_as_lost(sandbox):

@@ -63,7 +63,7 @@ def test_the_verdict_comes_first_and_is_the_text_reports(browser, sick_page, sic
     assert re.match(r"RSS .* MiB", browser.text("main > section:first-of-type h1"))
     assert browser.text("h1") in text
     finding = report(sick_trace)["findings"][0]
-    assert browser.text("#findings h3") == "1. fragmentation"
+    assert browser.text("#findings h3") == "1. fragmentation (warning)"
     assert browser.text("#findings .summary") == finding["summary"]
     assert browser.evaluate("performance.getEntriesByType('resource').length") == 0
 

@@ -153,9 +153,9 @@ static void seal(void *records, size_t total_bytes, size_t bytes)
 
 static void seal_all(GByteArray **parts)
 {
-    static const unsigned SEALED[] = {WIRE_TICKS,    WIRE_SURVEYS,  WIRE_MARKS,
-                                      WIRE_RELEASES, WIRE_MODULES,  WIRE_SAMPLES,
-                                      WIRE_HISTORY,  OUTSIDE_TICKS, OUTSIDE_SURVEYS};
+    static const unsigned SEALED[] = {
+        WIRE_MEMORY_LIMITS, WIRE_TICKS,   WIRE_SURVEYS, WIRE_MARKS,    WIRE_RELEASES,
+        WIRE_MODULES,       WIRE_SAMPLES, WIRE_HISTORY, OUTSIDE_TICKS, OUTSIDE_SURVEYS};
     // No forged path may name a file of this machine.
     for (EACH(struct wire_module, module, parts[WIRE_MODULES]))
         memcpy(module->path, "/-/", sizeof "/-/" - 1);

@@ -1,6 +1,7 @@
 #include "model/process/fill.h"
 
 #include "model/open.h"
+#include "proc/cgroup.h"
 
 #include <unistd.h>
 
@@ -72,6 +73,9 @@ struct model *model_of_process(pid_t pid, GError **error)
                     "kernel calls, which all take a trace");
     fill_process(model);
     fill_allocator(model);
+    g_autofree char *cgroup = cgroup_of(pid);
+    model_limits_read(&model->limits, cgroup, model->duration_ns);
+    model->children = proc_count_children(pid);
     start_survey(model);
     fill_heap(model);
     blind_spots_add(model->blind_spots, "stacks_guessed",

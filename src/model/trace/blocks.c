@@ -18,7 +18,8 @@ static void read_threads(struct model *model, const struct trace *trace)
     MODEL_TABLE_FILL(model->threads, trace->threads.count);
     for (size_t i = 0; i < trace->threads.count; i++) {
         const struct trace_thread *from = &trace->threads.items[i];
-        model->threads.items[i] = (struct model_thread){.name = g_strdup(from->name), SAME(arena)};
+        model->threads.items[i] =
+            (struct model_thread){.name = g_strdup(from->name), SAME(tid), SAME(arena)};
         read_counts(model->threads.items[i].classes, from->classes);
         model->ring_events += from->events_written;
         model->overwritten_ring_events += from->events_lost;
@@ -54,7 +55,7 @@ static struct model_site site_of(const struct wire_site *from)
 
 static struct model_sample sample_of(const struct wire_sample *from)
 {
-    return (struct model_sample){SAME(site), SAME(time_ns), SAME(weight),
+    return (struct model_sample){SAME(tid), SAME(site), SAME(time_ns), SAME(weight),
                                  .usable_bytes = wire_sample_usable_bytes(from)};
 }
 

@@ -2,25 +2,17 @@
 
 #include "model/open.h"
 #include "model/trace/exact.h"
+#include "proc/proc.h"
 
 #include <signal.h>
-
-// Of strings that each end in a NUL, up to an empty one.
-static GStrv split_list(const char *list)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (; *list; list += strlen(list) + 1)
-        g_strv_builder_add(builder, list);
-    return g_strv_builder_end(builder);
-}
 
 static struct model_process process_of(const struct wire_process *from)
 {
     return (struct model_process){
         .name = g_strdup(from->name),
         .executable = g_strdup(from->executable),
-        .arguments = split_list(from->arguments),
-        .settings = split_list(from->settings),
+        .arguments = trace_split_list(from->arguments),
+        .settings = trace_split_list(from->settings),
         SAME(pid),
         SAME(parent_pid),
         SAME(exit_status),
@@ -94,6 +86,8 @@ struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
     fill_readings(model, trace);
     fill_blocks(model, trace);
     fill_kernel(model, trace);
+    fill_memory_limits(model, trace);
+    model->children = trace->pid ? proc_count_children(trace->pid) : 0;
     if (progress && model->is_full)
         read_history(model, trace, progress);
     return model;

@@ -7,6 +7,7 @@
 void fill_limits(struct model *model, const struct trace *trace);
 void fill_readings(struct model *model, const struct trace *trace);
 void fill_blocks(struct model *model, const struct trace *trace);
+void fill_memory_limits(struct model *model, const struct trace *trace);
 void fill_kernel(struct model *model, const struct trace *trace);
 
 // In a designated initialiser: the member of `from` that has the same name.

@@ -76,6 +76,11 @@ static void dump_site(const struct dump *dump, size_t index)
     json_put_whole(line, "requested_bytes", site->requested_bytes);
     json_put_whole(line, "freed_bytes", site->freed_bytes);
     json_put_whole(line, "freed_elsewhere_bytes", site->freed_elsewhere_bytes);
+    if (site->inherited_blocks > 0) {
+        json_put_whole(line, "inherited_blocks", site->inherited_blocks);
+        json_put_whole(line, "inherited_bytes", site->inherited_bytes);
+        json_put_whole(line, "inherited_requested_bytes", site->inherited_requested_bytes);
+    }
     DUMP_COUNT(line, site, min_requested_bytes);
     DUMP_COUNT(line, site, max_requested_bytes);
     DUMP_COUNT(line, site, first_time_ns);

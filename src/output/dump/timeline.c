@@ -150,6 +150,22 @@ static void dump_release(const struct dump *dump, const struct wire_release_poin
     dump_end(dump, line);
 }
 
+static void dump_memory_limit(const struct dump *dump, const struct wire_memory_limit *limit)
+{
+    json_object *line = dump_begin("memory_limit");
+    DUMP_COUNT(line, limit, time_ns);
+    DUMP_COUNT(line, limit, limit_bytes);
+    DUMP_COUNT(line, limit, used_bytes);
+    DUMP_COUNT(line, limit, anon_bytes);
+    DUMP_COUNT(line, limit, cache_bytes);
+    DUMP_COUNT(line, limit, swap_bytes);
+    DUMP_COUNT(line, limit, swap_room_bytes);
+    DUMP_COUNT(line, limit, oom_kills);
+    DUMP_COUNT(line, limit, cgroup_length);
+    DUMP_TEXT(line, &dump->trace->header.process, cgroup);
+    dump_end(dump, line);
+}
+
 void dump_timeline(const struct dump *dump)
 {
     const struct trace *trace = dump->trace;
@@ -162,6 +178,8 @@ void dump_timeline(const struct dump *dump)
         dump_survey(dump, &trace->surveys.items[i]);
     for (size_t i = 0; i < trace->marks.count; i++)
         dump_mark(dump, &trace->marks.items[i]);
+    for (size_t i = 0; i < trace->memory_limits.count; i++)
+        dump_memory_limit(dump, &trace->memory_limits.items[i]);
     for (size_t i = 0; i < trace->releases.count; i++)
         dump_release(dump, &trace->releases.items[i]);
 }

@@ -1,73 +1,17 @@
 #include "output/export/prometheus.h"
 
-#include "output/text/terminal.h"
-#include "trace/error.h"
-#include "trace/staged.h"
+#include "output/export/exposition.h"
 #include "wire/names.h"
-
-#include <sys/stat.h>
-#include <unistd.h>
 
 // Enough to see who holds the memory, and few enough for a fleet's series to stay cheap.
 enum { TOP_CALLERS = 10 };
-
-struct exposition {
-    FILE *out;
-    char *identity; // the labels that every series has
-    // The current family. Its heading waits for its first series.
-    const char *name, *help;
-};
-
-static char *label(const char *name, const char *value)
-{
-    g_autofree char *printable = terminal_escape(value);
-    GString *text = g_string_new(name);
-    g_string_append(text, "=\"");
-    for (const char *at = printable; *at; at++) {
-        if (*at == '"' || *at == '\\')
-            g_string_append_c(text, '\\');
-        g_string_append_c(text, *at);
-    }
-    return g_string_free(g_string_append_c(text, '"'), false);
-}
-
-static void family(struct exposition *to, const char *name, const char *help)
-{
-    to->name = name;
-    to->help = help;
-}
-
-// `key` is the name of one more label, or NULL.
-static void series(struct exposition *to, const char *key, const char *key_value, double value)
-{
-    if (!isfinite(value))
-        return;
-    if (to->help)
-        fprintf(to->out, "# HELP malltrace_%s %s\n# TYPE malltrace_%s %s\n", to->name, to->help,
-                to->name, g_str_has_suffix(to->name, "_total") ? "counter" : "gauge");
-    to->help = NULL;
-    g_autofree char *extra = key ? label(key, key_value) : NULL;
-    char number[G_ASCII_DTOSTR_BUF_SIZE];
-    fprintf(to->out, "malltrace_%s{%s%s%s} %s\n", to->name, to->identity, extra ? "," : "",
-            extra ? extra : "", g_ascii_formatd(number, sizeof number, "%.15g", value));
-}
-
-static void metric(struct exposition *to, const char *name, const char *help, double value)
-{
-    family(to, name, help);
-    series(to, NULL, NULL, value);
-}
 
 static void write_process(struct exposition *to, const struct analysis *analysis)
 {
     const struct model *model = analysis->model;
     double start_seconds = (double)model->process.start_realtime_ns / 1e9;
-    family(to, "state", "1 for the process's state; unfinished means that it was killed.");
-    for (enum trace_state state = TRACE_RUNNING; state <= TRACE_UNFINISHED; state++)
-        series(to, "state", trace_state_name(state), model->state == state);
+    exposition_state(to, model->state, start_seconds + (double)model->duration_ns / 1e9);
     metric(to, "start_time_seconds", "When the trace began.", start_seconds);
-    metric(to, "observed_time_seconds", "The moment that these figures describe.",
-           start_seconds + (double)model->duration_ns / 1e9);
     family(to, "blind_spot", "1 for each thing that the trace could not observe.");
     for (size_t i = 0; i < analysis->blind_spots->len; i++)
         series(to, "name", g_array_index(analysis->blind_spots, struct blind_spot, i).name, 1);
@@ -159,31 +103,12 @@ static void write_kernel(struct exposition *to, const struct kernel_analysis *ke
            kernel->detail.stalls[WIRE_STALL_IN_FREE].count);
 }
 
-static void write_findings(struct exposition *to, const struct report *report)
-{
-    const struct finding *findings = report->findings.items;
-    size_t count = report_warnings(report);
-    family(to, "health", "1 for the verdict: healthy, inconclusive or problem.");
-    for (enum health health = 0; health <= HEALTH_PROBLEM; health++)
-        series(to, "health", health_name(health), report->health == health);
-    family(to, "finding_severity", "0 for a note, 1 for a warning, 2 for a critical finding.");
-    for (size_t i = 0; i < report->findings.count; i++)
-        series(to, "finding", findings[i].id, findings[i].severity);
-    metric(to, "findings", "How many findings are warnings or worse.", count);
-    family(to, "finding_ratio", "The share of RSS or of CPU time that such a finding costs.");
-    for (size_t i = 0; i < count; i++)
-        series(to, "finding", findings[i].id, findings[i].share);
-    family(to, "finding_bytes", "What a finding's cause costs.");
-    for (size_t i = 0; i < count; i++)
-        series(to, "finding", findings[i].id, round(findings[i].bytes_at_stake.value));
-}
-
 void prometheus_write(FILE *out, const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
     const struct model_process *process = &report->model->process;
-    g_autofree char *name = label("process", process->name);
-    g_autofree char *backend = label("backend", analysis->model->backend.name);
+    g_autofree char *name = exposition_label("process", process->name);
+    g_autofree char *backend = exposition_label("backend", analysis->model->backend.name);
     g_autofree char *identity = g_strdup_printf("%s,pid=\"%u\",%s", name, process->pid, backend);
     struct exposition to = {.out = out, .identity = identity};
     write_process(&to, analysis);
@@ -191,23 +116,16 @@ void prometheus_write(FILE *out, const struct report *report)
     write_heap(&to, analysis);
     write_callers(&to, &analysis->sites);
     write_kernel(&to, &analysis->kernel);
-    write_findings(&to, report);
+    exposition_limit(&to, &analysis->headroom);
+    exposition_findings(&to, report->health, report->findings.items, report->findings.count);
+}
+
+static void write_report(FILE *out, const void *report)
+{
+    prometheus_write(out, report);
 }
 
 bool prometheus_write_file(const struct report *report, const char *path, GError **error)
 {
-    if (g_str_has_suffix(path, WIRE_SUFFIX))
-        return trace_fail(error, TRACE_ERROR_REFUSED, "cannot write %s: that is a trace's name",
-                          path);
-    g_autoptr(StagedFile) file = staged_file_create(path, error);
-    if (!file)
-        return false;
-    FILE *out = fchmod(file->fd, 0644) == 0 ? fdopen(dup(file->fd), "w") : NULL;
-    if (!out)
-        return trace_fail_errno(error, "cannot write %s", path);
-    prometheus_write(out, report);
-    bool failed = ferror(out);
-    if (fclose(out) != 0 || failed)
-        return trace_fail_errno(error, "cannot write %s", path);
-    return staged_file_replace(file, error);
+    return exposition_write_file(path, write_report, report, error);
 }

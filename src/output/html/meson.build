@@ -4,6 +4,7 @@ assets = {
   'page_markup': ['page.html'],
   'page_style': ['theme.css', 'page.css', 'widgets.css', 'charts.css'],
   'ranking_script': base_script + ['ranking.js'],
+  'service_script': base_script + ['service.js'],
   'report_script': base_script + [
     'verdict.js',
     'ledger.js',

@@ -1,7 +1,9 @@
 #include "output/json/report.h"
 
 #include "output/json/growth.h"
+#include "output/json/holders.h"
 #include "output/json/kernel.h"
+#include "output/json/limit.h"
 #include "output/json/memory.h"
 #include "output/json/prescription.h"
 #include "output/json/sites.h"
@@ -14,7 +16,7 @@ static void put_list(json_object *parent, const char *name, GStrv list)
         json_put_text(array, NULL, *list);
 }
 
-static void put_sentences(json_object *root, const char *name, const GPtrArray *sentences)
+void json_sentences(json_object *root, const char *name, const GPtrArray *sentences)
 {
     json_object *array = json_put_array(root, name);
     for (unsigned i = 0; i < sentences->len; i++)
@@ -105,7 +107,7 @@ static char *join_advice(const struct finding *finding)
     return g_string_free(text, false);
 }
 
-void json_finding(json_object *array, const struct finding *finding)
+json_object *json_finding(json_object *array, const struct finding *finding)
 {
     g_autofree char *evidence = join_evidence(finding), *advice = join_advice(finding);
     json_object *object = json_put_object(array, NULL);
@@ -114,7 +116,7 @@ void json_finding(json_object *array, const struct finding *finding)
     json_put_bool(object, "over", finding->is_over);
     json_put_text(object, "summary", finding->summary);
     json_put_text(object, "evidence", evidence);
-    put_sentences(object, "evidence_lines", finding->evidence);
+    json_sentences(object, "evidence_lines", finding->evidence);
     json_put_text(object, "advice", advice);
     json_put_figure(object, "bytes_at_stake", finding->bytes_at_stake);
     json_put_whole(object, "ns_at_stake", finding->ns_at_stake.value);
@@ -131,10 +133,12 @@ void json_finding(json_object *array, const struct finding *finding)
     json_object *cures = json_put_array(object, "cures");
     for (unsigned i = 0; i < finding->cures->len; i++)
         json_cure(cures, &g_array_index(finding->cures, struct cure, i));
+    return object;
 }
 
-static void put_doubts(json_object *array, const GArray *doubts)
+void json_doubts(json_object *root, const GArray *doubts)
 {
+    json_object *array = json_put_array(root, "doubts");
     for (unsigned i = 0; i < doubts->len; i++) {
         const struct doubt *doubt = &g_array_index(doubts, struct doubt, i);
         json_object *entry = json_put_object(array, NULL);
@@ -148,9 +152,9 @@ static void put_judgement(json_object *root, const struct report *report)
 {
     json_put_text(root, "headline", report->headline);
     json_put_text(root, "health", health_name(report->health));
-    put_sentences(root, "verdict", report->verdict);
+    json_sentences(root, "verdict", report->verdict);
     json_put_whole(root, "verdict_time_ns", report->ledger ? (double)report->ledger->time_ns : NAN);
-    put_doubts(json_put_array(root, "doubts"), report->doubts);
+    json_doubts(root, report->doubts);
     json_object *findings = json_put_array(root, "findings");
     for (size_t i = 0; i < report->findings.count; i++)
         json_finding(findings, &report->findings.items[i]);
@@ -160,7 +164,7 @@ static void put_judgement(json_object *root, const struct report *report)
         const struct check *check = &g_array_index(report->checks, struct check, i);
         json_put_text(checked, check->topic, check->text);
     }
-    put_sentences(root, "caveats", report->caveats);
+    json_sentences(root, "caveats", report->caveats);
     json_object *spots = json_put_array(root, "not_observed");
     for (size_t i = 0; i < report->analysis->blind_spots->len; i++) {
         json_object *spot = json_put_object(spots, NULL);
@@ -206,6 +210,8 @@ json_object *json_report(const struct report *report)
     put_modules(json_put_array(root, "modules"), report->model);
     json_growth(root, analysis);
     json_sites(root, analysis);
+    json_holders(root, analysis);
+    json_memory_limit(root, &report->model->limits, &analysis->headroom);
     if (!model_is_traced(report->model))
         json_untraced(root, report);
     return root;

@@ -10,5 +10,7 @@ enum { JSON_REPORT_SCHEMA = 1 };
 json_object *json_report(const struct report *report);
 
 // Parts that other documents share.
-void json_process(json_object *parent, const struct analysis *analysis); // and the backend
-void json_finding(json_object *array, const struct finding *finding);
+void json_process(json_object *parent, const struct analysis *analysis);      // and the backend
+json_object *json_finding(json_object *array, const struct finding *finding); // returns it
+void json_sentences(json_object *root, const char *name, const GPtrArray *sentences);
+void json_doubts(json_object *root, const GArray *doubts);

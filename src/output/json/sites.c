@@ -9,6 +9,8 @@ static void put_usage(json_object *object, const struct site_usage *usage)
     json_put_figure(object, "live_bytes", usage->live_bytes);
     json_put_figure(object, "peak_live_bytes", usage->peak_live_bytes);
     json_put_figure(object, "bytes_at_rss_peak", usage->bytes_at_peak);
+    json_put_figure(object, "bytes_at_window_start", usage->bytes_at_start);
+    json_put_figure(object, "bytes_at_window_end", usage->bytes_at_end);
     json_put_whole(object, "allocated_blocks", usage->allocated_blocks);
     json_put_whole(object, "live_blocks", usage->live_blocks);
     json_put_whole(object, "requested_bytes", usage->requested_bytes);

@@ -89,6 +89,7 @@ void text_diff(FILE *out, const struct diff *diff)
     }
     print_findings(out, diff->findings);
     print_table(out, "WHERE THE RSS IS, AT THE PEAK", diff->ledger, false, G_MAXUINT);
-    print_table(out, "WHO USES IT, AT THE PEAK", diff->callers, true, CALLERS_SHOWN);
+    print_table(out, diff->is_one_run ? "WHO HOLDS IT" : "WHO USES IT, AT THE PEAK", diff->callers,
+                true, CALLERS_SHOWN);
     print_table(out, "THE RUNS", diff->figures, false, G_MAXUINT);
 }

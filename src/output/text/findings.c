@@ -26,17 +26,19 @@ static void print_evidence(FILE *out, const GPtrArray *evidence)
     }
 }
 
+void text_finding(FILE *out, const struct finding *finding, size_t number)
+{
+    g_autofree char *title = g_strdup_printf("%zu %s (%s): ", number, finding->id,
+                                             finding_severity_name(finding->severity));
+    terminal_print(out, finding->severity > FINDING_NOTE ? STYLE_BAD : STYLE_HEADING, "%s", title);
+    terminal_wrapped(out, STYLE_PLAIN, (int)strlen(title), 2, finding->summary);
+    print_evidence(out, finding->evidence);
+}
+
 void text_findings(FILE *out, const struct report *report)
 {
     if (report->findings.count)
         terminal_heading(out, report->health == HEALTH_HEALTHY ? "NOTES" : "WHY");
-    for (size_t i = 0; i < report->findings.count; i++) {
-        const struct finding *finding = &report->findings.items[i];
-        g_autofree char *title = g_strdup_printf("%zu %s (%s): ", i + 1, finding->id,
-                                                 finding_severity_name(finding->severity));
-        terminal_print(out, finding->severity > FINDING_NOTE ? STYLE_BAD : STYLE_HEADING, "%s",
-                       title);
-        terminal_wrapped(out, STYLE_PLAIN, (int)strlen(title), 2, finding->summary);
-        print_evidence(out, finding->evidence);
-    }
+    for (size_t i = 0; i < report->findings.count; i++)
+        text_finding(out, &report->findings.items[i], i + 1);
 }

@@ -6,3 +6,4 @@
 #include <stdio.h>
 
 void text_findings(FILE *out, const struct report *report);
+void text_finding(FILE *out, const struct finding *finding, size_t number);

@@ -3,6 +3,7 @@
 #include "output/text/diagnosis.h"
 #include "output/text/findings.h"
 #include "output/text/histograms.h"
+#include "output/text/holders.h"
 #include "output/text/kernel.h"
 #include "output/text/ledger.h"
 #include "output/text/mappings.h"
@@ -11,16 +12,15 @@
 #include "output/text/terminal.h"
 #include "output/text/timeline.h"
 
-static void print_verdict(FILE *out, const struct report *report)
+void text_verdict(FILE *out, const char *headline, const GPtrArray *verdict, enum health health)
 {
-    terminal_wrapped(out, STYLE_PLAIN, 0, 2, report->headline);
+    terminal_wrapped(out, STYLE_PLAIN, 0, 2, headline);
     fputc('\n', out);
     static const enum style styles[] = {[HEALTH_HEALTHY] = STYLE_GOOD,
                                         [HEALTH_INCONCLUSIVE] = STYLE_HEADING,
                                         [HEALTH_PROBLEM] = STYLE_BAD};
-    for (unsigned i = 0; i < report->verdict->len; i++)
-        terminal_wrapped(out, i ? STYLE_PLAIN : styles[report->health], 0, 0,
-                         report->verdict->pdata[i]);
+    for (unsigned i = 0; i < verdict->len; i++)
+        terminal_wrapped(out, i ? STYLE_PLAIN : styles[health], 0, 0, verdict->pdata[i]);
 }
 
 static void print_checks(FILE *out, const struct report *report)
@@ -48,10 +48,12 @@ static void print_caveats(FILE *out, const struct report *report)
 void text_report(FILE *out, const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
-    print_verdict(out, report);
+    text_verdict(out, report->headline, report->verdict, report->health);
     text_ledger(out, report);
     text_findings(out, report);
     text_prescription(out, report);
+    text_window_changes(out, analysis);
+    text_holders(out, analysis);
     text_callers(out, analysis);
     text_mappings(out, report);
     print_checks(out, report);

@@ -6,3 +6,6 @@
 #include <stdio.h>
 
 void text_report(FILE *out, const struct report *report);
+
+// Its first lines, which the report on a service shares.
+void text_verdict(FILE *out, const char *headline, const GPtrArray *verdict, enum health health);

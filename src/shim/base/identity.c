@@ -23,6 +23,11 @@ static const char *const SETTING_PREFIXES[] = {
     "LD_PRELOAD=",
 };
 
+// The first argument, in the place where the kernel put it, and as it was when last seen. NULL if
+// the arguments are to be left out.
+static const char *title;
+static char seen_title[sizeof identity.title - 1];
+
 struct list {
     char *end;
     size_t room; // always leaves a byte for the empty string that ends the list
@@ -76,6 +81,18 @@ void identity_read_name(const struct launch *launch)
 void identity_read_arguments(const struct launch *launch)
 {
     wire_mask_list(launch->argv, identity.arguments, sizeof identity.arguments);
+    title = launch->argv[0];
+    if (title)
+        memccpy(seen_title, title, '\0', sizeof seen_title - 1);
+}
+
+void identity_follow_title(struct wire_process *process)
+{
+    if (title && strncmp(title, seen_title, sizeof seen_title - 1) != 0) {
+        memccpy(seen_title, title, '\0', sizeof seen_title - 1);
+        wire_mask_list((char *[]){seen_title, NULL}, identity.title, sizeof identity.title);
+    }
+    memcpy(process->title, identity.title, sizeof process->title);
 }
 
 // The kernel puts the program's path at the very end.

@@ -14,3 +14,6 @@ void identity_read_rest(const struct launch *launch);
 
 // Completes the identity for a trace that starts now.
 void identity_describe(struct wire_process *process, bool forked);
+
+// Notes what the program has written over its arguments. For the thread that holds the ticks' lock.
+void identity_follow_title(struct wire_process *process);

@@ -22,13 +22,24 @@ long system_open_briefly(const char *path)
     return fd;
 }
 
+static bool is_kernels_own(const struct statfs *where)
+{
+    return where->f_type == PROC_SUPER_MAGIC || where->f_type == SYSFS_MAGIC ||
+           where->f_type == CGROUP_SUPER_MAGIC || where->f_type == CGROUP2_SUPER_MAGIC;
+}
+
+bool system_is_kernels_own(const char *path)
+{
+    struct statfs where = {0};
+    return system_call(statfs, path, &where) == 0 && is_kernels_own(&where);
+}
+
 // Another thread may have closed the descriptor and been given its number for a file of its own.
 void system_close_brief(long fd)
 {
     struct statfs where = {0};
     long result = fd < 0 ? -EBADF : system_call(fstatfs, fd, &where);
-    if (result < 0 ? result != -EBADF
-                   : where.f_type == PROC_SUPER_MAGIC || where.f_type == SYSFS_MAGIC)
+    if (result < 0 ? result != -EBADF : is_kernels_own(&where))
         system_call(close, fd);
     store_relaxed(&open_descriptor, -1);
 }

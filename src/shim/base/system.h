@@ -56,6 +56,7 @@ static inline uintptr_t page_ceiling(uintptr_t address)
 }
 
 // For files of /proc and /sys, whose descriptor is open only for the moment of reading.
+bool system_is_kernels_own(const char *path);
 long system_open_briefly(const char *path);
 void system_close_brief(long fd);
 long system_read_file(const char *path, void *buffer, size_t room, uint64_t offset);

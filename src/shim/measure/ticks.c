@@ -1,8 +1,10 @@
 #include "shim/measure/ticks.h"
 
 #include "shim/base/clock.h"
+#include "shim/base/identity.h"
 #include "shim/base/thread.h"
 #include "shim/base/try_lock.h"
+#include "shim/measure/limit_watch.h"
 #include "shim/measure/surveys.h"
 #include "shim/measure/timeline.h"
 #include "shim/measure/vitals.h"
@@ -116,12 +118,13 @@ static uint64_t tick_for(const struct occasion *occasion, uint64_t now_ns)
 {
     struct wire_tick tick;
     take_tick(&tick, occasion->flags);
+    identity_follow_title(&trace.header->process);
+    uint64_t spent_ns = vitals_crowd_ns() + limit_watch_follow(&tick);
     surveys_follow(&tick);
     if (occasion->wants_survey ||
         (!surveys_are_under_way() && surveys_are_due(&tick, has_credit(now_ns))))
         surveys_begin(&tick);
-    return wire_less(occasion->slice_ns, vitals_crowd_ns()) +
-           last_chance_ns(&tick, occasion->release_bytes);
+    return wire_less(occasion->slice_ns, spent_ns) + last_chance_ns(&tick, occasion->release_bytes);
 }
 
 // A vfork child runs in this memory, but its accounts are another process's.
@@ -220,5 +223,6 @@ void ticks_reset(void)
     highest_live_bytes = 0;
     vitals_reset();
     surveys_reset();
+    limit_watch_reset();
     try_lock_release(&lock);
 }

@@ -73,11 +73,12 @@ bool own_pages_can_be_read(void)
     return !is_filtered;
 }
 
-// Through the kernel, since another thread may unmap the page at any moment.
+// Through the kernel, since another thread may unmap the page at any moment. The kernel pins the
+// remote side, which would end the sharing of a page after a fork, so the page is the local side.
 bool own_pages_read(uint64_t address, void *copy, size_t bytes)
 {
     struct iovec to = {copy, bytes}, from = {(void *)address, bytes};
-    return system_call(process_vm_readv, trace.header->process.pid, &to, 1, &from, 1, 0) ==
+    return system_call(process_vm_writev, trace.header->process.pid, &from, 1, &to, 1, 0) ==
            (long)bytes;
 }
 

@@ -1,0 +1,72 @@
+#include "model/open.h"
+#include "report/service/steps.h"
+
+#include <time.h>
+
+// The largest are examined first, and any beyond the first few only while this much CPU time has
+// not been spent.
+#define BUDGET_SECONDS 2.0
+enum { ALWAYS_EXAMINED = 8 };
+
+// What a fork child inherited is shared with its parent, and so is not to blame.
+static double own_bytes(const struct analysis *analysis, const struct site *site,
+                        const void *context G_GNUC_UNUSED)
+{
+    const struct model *model = analysis->model;
+    double bytes = 0;
+    for (size_t i = 0; i < model->samples.count; i++) {
+        const struct model_sample *sample = &model->samples.items[i];
+        if (sample->site == site->index && sample->time_ns)
+            bytes += sample->weight * (double)sample->usable_bytes;
+    }
+    return bytes;
+}
+
+static char *largest_holder(const struct analysis *analysis)
+{
+    struct top_callers callers = analysis->model->process.forked
+                                     ? top_callers_by(analysis, own_bytes, NULL)
+                                     : top_callers_now(analysis);
+    const struct holding *holding = (struct holding *)analysis->holders.subsystems->data;
+    if (analysis->holders.subsystems->len &&
+        (!callers.count || holding->bytes.value >= callers.items[0].bytes / 2))
+        return g_strdup(holding->subsystem->name);
+    return callers.count ? g_strdup(callers.items[0].caller) : NULL;
+}
+
+static void take_over(struct examined *examined, struct report *report)
+{
+    const struct model *model = report->model;
+    examined->is_examined = true;
+    examined->holder = largest_holder(report->analysis);
+    if (report->doubts->len)
+        examined->doubt = g_strdup(g_array_index(report->doubts, struct doubt, 0).reason);
+    if (model->process.forked && model->ticks.count && model->ticks.items[0].has_rss)
+        examined->inherited_bytes = (double)model->ticks.items[0].rss_anon_bytes;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        report->findings.items[i].ledger = NULL;
+        report->findings.items[i].holding = (struct holding){0};
+        g_array_append_val(examined->findings, report->findings.items[i]);
+    }
+    report->findings.count = 0;
+}
+
+// The processes of a service run the same files, so one's symbols serve the next.
+void service_examine(struct service *service)
+{
+    struct symbols *symbols = NULL;
+    clock_t end = clock() + (clock_t)(BUDGET_SECONDS * CLOCKS_PER_SEC);
+    for (size_t i = 0; i < service->processes.count && (i < ALWAYS_EXAMINED || clock() < end);
+         i++) {
+        struct examined *examined = &service->processes.items[i];
+        const char *path = examined->member->trace;
+        g_autoptr(Model) model = path ? model_open_next(path, &symbols, NULL) : NULL;
+        if (!model)
+            continue;
+        struct report *report = report_new(model, NULL, NULL, NULL);
+        take_over(examined, report);
+        report_free(report);
+        symbols = g_steal_pointer(&model->symbols);
+    }
+    g_clear_pointer(&symbols, symbols_free);
+}
