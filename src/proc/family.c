@@ -35,7 +35,7 @@ GArray *family_of_tree(pid_t root, GError **error)
         return NULL;
     }
     g_autoptr(GArray) all = all_pids();
-    g_autofree pid_t *parents = g_new0(pid_t, all->len + 1);
+    pid_t *parents = g_new0(pid_t, all->len + 1);
     for (guint i = 0; i < all->len; i++)
         if (proc_read_status(g_array_index(all, pid_t, i), &status, NULL))
             parents[i] = status.parent_pid;
@@ -47,6 +47,7 @@ GArray *family_of_tree(pid_t root, GError **error)
                 g_array_append_val(tree, g_array_index(all, pid_t, i));
                 parents[i] = 0;
             }
+    g_free(parents);
     return tree;
 }
 

@@ -162,7 +162,7 @@ def test_the_text_leads_with_the_answer(stranded):
     assert "is harmless" in text
     assert "mark: still" in text
     assert max(len(line) for line in text.splitlines() if "LD_PRELOAD=/" not in line) <= 100
-    assert "report --sites" in process.stderr
+    assert "Next: malltrace replay" in process.stderr
 
 
 def test_a_healthy_run_says_so(cured):

@@ -4,7 +4,7 @@
 
 static void write_findings(struct exposition *to, const struct service *service)
 {
-    g_autofree struct finding *findings = g_new(struct finding, service->findings->len + 1);
+    struct finding *findings = g_new(struct finding, service->findings->len + 1);
     for (guint i = 0; i < service->findings->len; i++) {
         const struct merged_finding *merged =
             &g_array_index(service->findings, struct merged_finding, i);
@@ -12,6 +12,7 @@ static void write_findings(struct exposition *to, const struct service *service)
         findings[i].bytes_at_stake = figure_exact(merged->bytes);
     }
     exposition_findings(to, service->health, findings, service->findings->len);
+    g_free(findings);
 }
 
 static void write_metrics(FILE *out, const void *subject)

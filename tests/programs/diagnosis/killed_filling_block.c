@@ -16,7 +16,9 @@ int main(int argc, char **argv)
     MUST(argc > 1);
     load_table(40 * MIB);
     serve(3);
-    touch(hash_table(300 * MIB, is_mode(argv, "mmap")), is_mode(argv, "spare") ? 0 : 300 * MIB);
+    static char *table;
+    table = hash_table(300 * MIB, is_mode(argv, "mmap"));
+    touch(table, is_mode(argv, "spare") ? 0 : 300 * MIB);
     if (is_mode(argv, "filled") || is_mode(argv, "spare"))
         serve(60);
     raise(SIGKILL);

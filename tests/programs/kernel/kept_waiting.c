@@ -24,7 +24,8 @@ static void wait_if_unmapped(int signal)
 
 int main(void)
 {
-    signal(SIGALRM, wait_if_unmapped);
+    struct sigaction action = {.sa_handler = wait_if_unmapped, .sa_flags = SA_RESTART};
+    MUST(sigaction(SIGALRM, &action, NULL) == 0);
     MUST(setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL) == 0);
     while (!has_waited) {
         block = filled_block(1, BLOCK_BYTES);

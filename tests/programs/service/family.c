@@ -78,8 +78,10 @@ int main(int argc, char **argv)
     }
     if (strcmp(mood, "rewrite") == 0 && data)
         memset(data, 2, DATA_BYTES);
+    keep(data);
     if (strcmp(mood, "separate") == 0)
         data = filled_block(1, DATA_BYTES);
+    keep(data);
     dprintf(STDOUT_FILENO, "ready %p\n", (void *)data);
     while (is_restless) {
         if (fork() == 0)
