@@ -38,8 +38,8 @@ static GArray *sum_by_thread(const struct model *model, const struct filter *fil
 {
     GArray *threads = g_array_new(false, false, sizeof(struct thread_holding));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); // an index, plus one
-    for (const struct model_sample *sample = model->samples.items;
-         sample < model->samples.items + model->samples.count; sample++) {
+    for (size_t i = 0; i < model->samples.count; i++) {
+        const struct model_sample *sample = &model->samples.items[i];
         if (!passes(filter, sample))
             continue;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(sample->tid)));

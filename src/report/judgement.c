@@ -122,7 +122,7 @@ static void insert(struct report *report, struct finding finding)
 void judgement_make(struct report *report)
 {
     const struct analysis *analysis = report->analysis;
-    report->findings.items = g_new(struct finding, G_N_ELEMENTS(rules));
+    report->findings.items = g_new0(struct finding, G_N_ELEMENTS(rules));
     for (const struct rule *rule = rules; rule < rules + G_N_ELEMENTS(rules); rule++) {
         struct finding finding;
         if ((analysis_is_of_the_present(analysis) ? judge_the_present : apply)(rule, analysis,

@@ -109,8 +109,8 @@ enum wire_huge_pages { WIRE_THP_UNKNOWN, WIRE_THP_NEVER, WIRE_THP_MADVISE, WIRE_
     X(BACKEND_DECLINED, backend_declined, "the allocator that was asked for could not be used")    \
     X(CHILD_UNTRACED, child_untraced, "a fork child could not create its own trace")               \
     X(UNSEEN_FREES, unseen_frees,                                                                  \
-      "some blocks were freed through the allocator's own functions, such as sdallocx, "           \
-      "and still count as live")                                                                   \
+      ("some blocks were freed through the allocator's own functions, such as sdallocx, "          \
+       "and still count as live"))                                                                 \
     X(NO_PROBES, no_probes,                                                                        \
       "how much of its huge pages the process never wrote: it may not ask under a seccomp filter") \
     X(UNSEEN_NAMESPACE, unseen_namespace,                                                          \
