@@ -23,6 +23,8 @@ static const struct cli_syntax SYNTAX = {
     .most = -1,
 };
 
+enum { TITLE_WIDTH = 40 };
+
 // A trace may have gone since it was found.
 static struct member glance_at(const struct located_trace *trace)
 {
@@ -41,17 +43,19 @@ static void print_row(const struct located_trace *trace)
     terminal_cell(stdout, STYLE_PLAIN, 16, trace->name);
     terminal_print(stdout, trace->state == TRACE_UNFINISHED ? STYLE_BAD : STYLE_PLAIN, "  %-10s",
                    trace_state_name(trace->state));
-    terminal_line(stdout, STYLE_PLAIN, "  %-8s  %s  %8s  %8s  %s  %.60s", trace->backend, started,
-                  BYTES(trace->stored_bytes),
-                  isnan(member.rss_bytes) ? "-" : BYTES(member.rss_bytes), trace->path,
-                  member.title ? member.title : "");
+    terminal_print(stdout, STYLE_PLAIN, "  %-8s  %s  %8s  %8s  ", trace->backend, started,
+                   BYTES(trace->stored_bytes),
+                   isnan(member.rss_bytes) ? "-" : BYTES(member.rss_bytes));
+    terminal_cell(stdout, STYLE_PLAIN, TITLE_WIDTH, member.title ? member.title : "");
+    terminal_line(stdout, STYLE_PLAIN, "  %s", trace->path);
     member_clear(&member);
 }
 
 static void print_table(const GPtrArray *traces)
 {
-    terminal_line(stdout, STYLE_HEADING, "%7s  %-16s  %-10s  %-8s  %-19s  %8s  %8s  %s", "PID",
-                  "NAME", "STATE", "BACKEND", "STARTED", "STORED", "RSS", "TRACE AND TITLE");
+    terminal_line(stdout, STYLE_HEADING, "%7s  %-16s  %-10s  %-8s  %-19s  %8s  %8s  %-*s  %s",
+                  "PID", "NAME", "STATE", "BACKEND", "STARTED", "STORED", "RSS", TITLE_WIDTH,
+                  "TITLE", "TRACE");
     for (size_t i = 0; i < traces->len; i++)
         print_row(traces->pdata[i]);
 }

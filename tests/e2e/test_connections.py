@@ -11,6 +11,8 @@ import pytest
 from harness import mariadb
 from rig import SHIM, malltrace, report, upstream
 
+pytestmark = pytest.mark.slow
+
 MIB = 1 << 20
 COLUMNS = ", ".join(f"c{i} VARCHAR(100)" for i in range(20))
 
@@ -69,7 +71,6 @@ def test_one_client_leaves_its_statements_prepared(sandbox, product):
     assert changed["name"] in window.split("WHO CHANGED")[1].split("\n\n")[0]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("product", ["mariadb", "mysql"])
 def test_eight_connections_open_two_thousand_tables(sandbox, product):
     options = [

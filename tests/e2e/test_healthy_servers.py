@@ -9,6 +9,8 @@ from harness import mariadb, sysbench
 from rig import SHIM, malltrace, report, run, upstream, wait_until
 from rig.servers import Postgres, Redis
 
+pytestmark = pytest.mark.slow
+
 TABLES = sysbench.Tables(count=2, rows=200_000)
 POOL_MIB = 72
 LOOKS = 3

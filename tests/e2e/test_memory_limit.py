@@ -133,6 +133,7 @@ def test_version_2_on_files_as_the_kernel_documents_them(sandbox):
     )
 
 
+@pytest.mark.slow
 def test_mariadb_fills_a_memory_table_until_the_oom_killer_comes(sandbox):
     engine = mariadb.innodb(128)
     mariadb.install(sandbox.cwd / "data", engine)

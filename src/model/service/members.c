@@ -201,7 +201,7 @@ static bool fail_empty(const struct selection *selection, unsigned unreadable, G
         [SELECT_UNIT] =
             "no process runs in a unit of that name; 'systemctl list-units' has those that do",
         [SELECT_CGROUP] = "no process runs in that cgroup",
-        [SELECT_DIRECTORY] = "that directory holds no trace",
+        [SELECT_DIRECTORY] = "it is a directory that holds no trace",
     };
     g_autofree char *subject = selection_in_words(selection);
     if (unreadable == 0)
