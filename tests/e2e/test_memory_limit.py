@@ -32,13 +32,14 @@ def last_trace(sandbox, pid):
     return trace
 
 
+@pytest.mark.slow
 def test_it_warns_while_there_is_time_and_says_how_much(sandbox):
     with cgroups.limited(400) as cgroup:
         host = filler(sandbox, cgroup).do("20")
         assert report(host.pid)["memory_limit"]["limit_bytes"] == 400 * MIB
         assert limit_finding(host.pid) is None
-        host.process.send("300\n")
-        finding = wait_until(lambda: limit_finding(host.pid), "the warning", timeout=300)
+        host.process.send("slowly 300\n")
+        finding = wait_until(lambda: limit_finding(host.pid), "the warning", timeout=130)
         result = report(host.pid)
     assert result["memory_limit"]["anon_bytes"] < 250 * MIB
     assert finding["severity"] == "critical"
@@ -46,7 +47,7 @@ def test_it_warns_while_there_is_time_and_says_how_much(sandbox):
         400 * MIB - result["memory_limit"]["anon_bytes"], rel=0.2
     )
     assert finding["measures"]["time_left_ns"] > 0.7e9 * finding["measures"]["room_bytes"] / (
-        10 * MIB
+        2.5 * MIB
     )
     assert re.search(
         r"That leaves \d+ MiB, which at \d+ MiB a minute last about", finding["summary"]
