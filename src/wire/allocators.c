@@ -109,8 +109,8 @@ bool wire_locate_backend(const char *backend, const char *library_path, char *re
     result[0] = '\0';
     if (allocator == WIRE_GLIBC)
         return true;
-    if (allocator != WIRE_OTHER_ALLOCATOR) {
-        const struct wire_allocator_info *info = wire_allocator_info(allocator);
+    const struct wire_allocator_info *info = wire_allocator_info(allocator);
+    if (info) {
         for (const char *const *file = info->libraries; *file; file++)
             if (find_library(*file, library_path, result, room))
                 return true;
