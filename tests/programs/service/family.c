@@ -63,7 +63,8 @@ int main(int argc, char **argv)
                            : memset(mmap(NULL, DATA_BYTES, PROT_READ | PROT_WRITE,
                                          MAP_SHARED | MAP_ANONYMOUS, -1, 0),
                                     1, DATA_BYTES);
-    char *data = is_bare || strcmp(mood, "separate") == 0 ? NULL : filled_block(1, DATA_BYTES);
+    static char *data;
+    data = is_bare || strcmp(mood, "separate") == 0 ? NULL : filled_block(1, DATA_BYTES);
     MUST(pipe(done) == 0);
     for (int number = 0; number < workers; number++) {
         if (fork() == 0) {
@@ -78,10 +79,8 @@ int main(int argc, char **argv)
     }
     if (strcmp(mood, "rewrite") == 0 && data)
         memset(data, 2, DATA_BYTES);
-    keep(data);
     if (strcmp(mood, "separate") == 0)
         data = filled_block(1, DATA_BYTES);
-    keep(data);
     dprintf(STDOUT_FILENO, "ready %p\n", (void *)data);
     while (is_restless) {
         if (fork() == 0)
