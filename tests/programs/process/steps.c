@@ -7,6 +7,7 @@
 //   vfork      a child fails to exec, and calls _exit  exec       runs itself for the rest
 //   exec-fails, _exit N, exit N, kill
 #include "host.h"
+#include "process/meeting.h"
 
 enum { BLOCK_BYTES = 10000 };
 
@@ -21,24 +22,6 @@ static void continue_in_child(pid_t child)
         return;
     MUST(waitpid(child, &status, 0) == child);
     exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
-}
-
-static void *meet(void *barrier)
-{
-    churn(100);
-    pthread_barrier_wait(barrier);
-    return NULL;
-}
-
-static void run_threads(int count)
-{
-    pthread_t threads[count];
-    pthread_barrier_t all_alive;
-    MUST(pthread_barrier_init(&all_alive, NULL, count) == 0);
-    for (int i = 0; i < count; i++)
-        threads[i] = start_with_stack(meet, &all_alive, 256 * KIB);
-    for (int i = 0; i < count; i++)
-        join(threads[i]);
 }
 
 static void run_children(int count)
@@ -82,7 +65,7 @@ static bool step_with_value(const char *step, const char *value)
         for (int i = atoi(value); i > 0; i--)
             kept[kept_count++] = filled_block('k', BLOCK_BYTES);
     else if (!strcmp(step, "threads"))
-        run_threads(atoi(value));
+        run_threads(atoi(value), 100, 256 * KIB);
     else if (!strcmp(step, "children"))
         run_children(atoi(value));
     else if (!strcmp(step, "chdir"))

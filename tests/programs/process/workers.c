@@ -5,6 +5,7 @@
 //   idle N       starts N workers, which wait
 //   busy N       has each waiting worker run N threads at once
 #include "host.h"
+#include "process/meeting.h"
 
 #include <sys/statvfs.h>
 
@@ -29,24 +30,6 @@ static void await_answer(void)
     note_use();
 }
 
-static void *meet(void *barrier)
-{
-    churn(10);
-    pthread_barrier_wait(barrier);
-    return NULL;
-}
-
-static void run_threads(int count)
-{
-    pthread_t threads[count];
-    pthread_barrier_t all_alive;
-    MUST(pthread_barrier_init(&all_alive, NULL, count) == 0);
-    for (int i = 0; i < count; i++)
-        threads[i] = start_with_stack(meet, &all_alive, 64 * KIB);
-    for (int i = 0; i < count; i++)
-        join(threads[i]);
-}
-
 static _Noreturn void work(size_t bytes)
 {
     int threads;
@@ -55,7 +38,7 @@ static _Noreturn void work(size_t bytes)
     close(orders[1]);
     MUST(write(answers[1], "", 1) == 1);
     if (read(orders[0], &threads, sizeof threads) == sizeof threads) {
-        run_threads(threads);
+        run_threads(threads, 10, 64 * KIB);
         MUST(write(answers[1], "", 1) == 1);
         pause();
     }
