@@ -161,9 +161,30 @@ static enum growth_doubt doubt_of(const struct analysis *analysis, enum growth_k
     return GROWTH_NO_DOUBT;
 }
 
-static struct growth weigh_climb(const struct analysis *analysis, enum growth_kind kind,
+// The series to judge, with or without its steps.
+struct series {
+    enum growth_kind kind;
+    struct trend trend;
+    const GArray *steps; // of struct trend_point: those that were taken out, or NULL
+    double shortest_ns, slack_bytes;
+};
+
+static void pass_steps(struct growth *growth, const GArray *steps, const struct ledger *end)
+{
+    for (unsigned i = 0; steps && i < steps->len; i++) {
+        const struct trend_point *step = &g_array_index(steps, struct trend_point, i);
+        if (step->time_ns <= (double)growth->from_ns)
+            break;
+        growth->step_bytes += step->bytes;
+        while (growth->within < end && (double)growth->within->time_ns < step->time_ns)
+            growth->within++;
+    }
+}
+
+static struct growth weigh_climb(const struct analysis *analysis, const struct series *series,
                                  const struct climb *climb, double now_ns)
 {
+    enum growth_kind kind = series->kind;
     struct growth growth = {
         .from_ns = (uint64_t)climb->from_ns,
         .to_ns = (uint64_t)now_ns,
@@ -171,14 +192,22 @@ static struct growth weigh_climb(const struct analysis *analysis, enum growth_ki
         .to_bytes = climb->to_bytes,
         .before = ledger_before(analysis, (uint64_t)climb->from_ns),
     };
-    struct figure share = growth.before
-                              ? resident_share(kind, climb->to_bytes,
-                                               ledger_within(&growth, analysis->end), analysis->end)
-                              : figure_exact(1);
+    struct figure share = figure_exact(1);
+    if (growth.before) {
+        growth.within = ledger_within(&growth, analysis->end);
+        pass_steps(&growth, series->steps, analysis->end);
+        share = resident_share(kind, climb->to_bytes, growth.within, analysis->end);
+    }
     growth.resident_bytes = figure_scaled(share, climb->to_bytes - climb->from_bytes);
     growth.doubt = doubt_of(analysis, kind, &growth, climb);
     growth.state = growth.doubt ? GROWTH_RISING : GROWTH_GROWING;
     return growth;
+}
+
+static bool is_like_a_leak(const struct growth *growth)
+{
+    return growth->state == GROWTH_GROWING || growth->doubt == GROWTH_STARTING ||
+           growth->doubt == GROWTH_IDLE;
 }
 
 // From when on the program has hardly allocated or touched anything.
@@ -197,11 +226,12 @@ static double idle_from_ns(const struct analysis *analysis, double slack_bytes)
 }
 
 // A leak rests while its program does, so a short rest after a long climb proves nothing.
-static bool climbed_until_idle(const struct analysis *analysis, enum growth_kind kind,
-                               struct trend trend, double slack_bytes, struct growth *growth)
+static bool climbed_until_idle(const struct analysis *analysis, const struct series *series,
+                               struct growth *growth)
 {
+    struct trend trend = series->trend;
     double now_ns = trend.points[trend.count - 1].time_ns;
-    double idle_ns = idle_from_ns(analysis, slack_bytes);
+    double idle_ns = idle_from_ns(analysis, series->slack_bytes);
     while (trend.count > 1 && trend.points[trend.count - 1].time_ns > idle_ns)
         trend.count--;
     double until_ns = trend.points[trend.count - 1].time_ns;
@@ -209,11 +239,34 @@ static bool climbed_until_idle(const struct analysis *analysis, enum growth_kind
     struct climb climb;
     if (!trend_find_climb(&trend, fmax(ALWAYS_A_CLIMB_NS, now_ns - idle_ns), &climb))
         return false;
-    *growth = weigh_climb(analysis, kind, &climb, until_ns);
-    bool is_like_a_leak = growth->state == GROWTH_GROWING || growth->doubt == GROWTH_STARTING;
+    *growth = weigh_climb(analysis, series, &climb, until_ns);
+    bool was_like_a_leak = is_like_a_leak(growth);
     growth->state = GROWTH_RISING;
     growth->doubt = GROWTH_IDLE;
-    return is_like_a_leak;
+    return was_like_a_leak;
+}
+
+static struct growth judge_series(const struct analysis *analysis, const struct series *series)
+{
+    const struct trend *trend = &series->trend;
+    double now_ns = trend->points[trend->count - 1].time_ns;
+    struct climb climb;
+    if (trend_find_climb(trend, fmax(series->shortest_ns, SHORTEST_CLIMB_NS), &climb)) {
+        struct growth growth = weigh_climb(analysis, series, &climb, now_ns);
+        if (climb.to_bytes - climb.from_bytes > series->slack_bytes &&
+            (!climb.recurs || matters(analysis, series->kind, &growth)))
+            return growth;
+    }
+    struct growth resting;
+    if (climbed_until_idle(analysis, series, &resting))
+        return resting;
+    double level_ns = trend_level_ns(trend, fmax(series->shortest_ns / 2, SHORTEST_LEVEL_NS),
+                                     series->slack_bytes);
+    return (struct growth){
+        .state = level_ns > 0 ? GROWTH_LEVEL : GROWTH_UNKNOWN,
+        .from_ns = (uint64_t)(now_ns - level_ns),
+        .to_ns = (uint64_t)now_ns,
+    };
 }
 
 struct growth growth_judge(const struct analysis *analysis, enum growth_kind kind)
@@ -230,22 +283,23 @@ struct growth growth_judge(const struct analysis *analysis, enum growth_kind kin
     struct trend trend = {(void *)points->data, points->len, 0};
     double now_ns = trend.points[trend.count - 1].time_ns;
     trend.longest_ns = now_ns - fmax(trend.points[0].time_ns, (double)analysis->window.from_ns);
-    double shortest_ns = fmin(trend.longest_ns / 5, ALWAYS_A_CLIMB_NS);
-    double slack_bytes = SLACK_BYTES + SLACK_SHARE * rss_bytes(analysis);
-    struct climb climb;
-    if (trend_find_climb(&trend, fmax(shortest_ns, SHORTEST_CLIMB_NS), &climb)) {
-        struct growth growth = weigh_climb(analysis, kind, &climb, now_ns);
-        if (climb.to_bytes - climb.from_bytes > slack_bytes &&
-            (!climb.recurs || matters(analysis, kind, &growth)))
-            return growth;
-    }
-    struct growth resting;
-    if (climbed_until_idle(analysis, kind, trend, slack_bytes, &resting))
-        return resting;
-    double level_ns = trend_level_ns(&trend, fmax(shortest_ns / 2, SHORTEST_LEVEL_NS), slack_bytes);
-    return (struct growth){
-        .state = level_ns > 0 ? GROWTH_LEVEL : GROWTH_UNKNOWN,
-        .from_ns = (uint64_t)(now_ns - level_ns),
-        .to_ns = (uint64_t)now_ns,
+    struct series series = {
+        .kind = kind,
+        .trend = trend,
+        .shortest_ns = fmin(trend.longest_ns / 5, ALWAYS_A_CLIMB_NS),
+        .slack_bytes = SLACK_BYTES + SLACK_SHARE * rss_bytes(analysis),
     };
+    struct growth growth = judge_series(analysis, &series);
+    if (is_like_a_leak(&growth))
+        return growth;
+
+    // A pool that is enlarged while a leak goes on makes the climb uneven, and hides it. The leak
+    // must have been seen to go on after the step.
+    g_autoptr(GArray) steps = trend_remove_steps((void *)points->data, points->len, LEAST_BYTES);
+    series.steps = steps;
+    struct growth between_steps = judge_series(analysis, &series);
+    return is_like_a_leak(&between_steps) && between_steps.step_bytes > 0 &&
+                   between_steps.within < analysis->end
+               ? between_steps
+               : growth;
 }

@@ -34,9 +34,11 @@ struct growth {
     uint64_t from_ns, to_ns;
 
     // Of a rise.
-    double from_bytes, to_bytes;
+    double from_bytes, to_bytes;  // as if its steps had come before it
+    double step_bytes;            // what came at once while it lasted, and is no part of it
     struct figure resident_bytes; // what it has added to RSS
     const struct ledger *before;  // the last before it, or else the first; NULL if there is none
+    const struct ledger *within;  // since this one there has been nothing but the rise
 };
 
 struct analysis;

@@ -1,6 +1,5 @@
 #include "analysis/trend.h"
 
-#include <glib.h>
 #include <math.h>
 
 // Each stretch that is tried is this much of the one before: eight to a halving.
@@ -203,6 +202,22 @@ bool trend_find_climb(const struct trend *trend, double shortest_ns, struct clim
     *climb = is_overruled ? faster.climb : best.climb;
     g_free(lowest);
     return true;
+}
+
+GArray *trend_remove_steps(struct trend_point *points, size_t count, double least_bytes)
+{
+    GArray *steps = g_array_new(false, false, sizeof(struct trend_point));
+    double floor_bytes = points[count - 1].bytes, lift_bytes = 0;
+    for (size_t i = count - 1; i-- > 0;) {
+        struct trend_point step = {points[i + 1].time_ns, floor_bytes - points[i].bytes};
+        if (step.bytes >= least_bytes) {
+            g_array_append_val(steps, step);
+            lift_bytes += step.bytes;
+        }
+        floor_bytes = fmin(floor_bytes, points[i].bytes);
+        points[i].bytes += lift_bytes;
+    }
+    return steps;
 }
 
 // Level is: back at the floor of the stretch's first quarter, or away from it no longer and no

@@ -5,8 +5,8 @@
 // then and never left. A burst, or a buffer that fills and is flushed, does not move it.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
-#include <stddef.h>
 
 struct trend_point {
     double time_ns, bytes;
@@ -28,6 +28,10 @@ struct climb {
 
 // Finds the climb that is most like a leak. False if there is none of `shortest_ns` or more.
 bool trend_find_climb(const struct trend *trend, double shortest_ns, struct climb *climb);
+
+// Lifts what came before each step of the floor of `least_bytes` or more, so that the series has
+// none left. Returns the steps as points, the latest first: the time after each, and its height.
+GArray *trend_remove_steps(struct trend_point *points, size_t count, double least_bytes);
 
 // The longest stretch until now in which the series grew by no more than `slack_bytes`, or 0 if
 // that is under `shortest_ns`.

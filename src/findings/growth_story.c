@@ -11,6 +11,9 @@ void growth_record(struct finding *finding, const struct analysis *analysis,
 {
     finding->ledger = analysis->end;
     finding_costs_memory(finding, growth->resident_bytes, (double)analysis->end->rss_bytes);
+    if (growth->step_bytes > 0)
+        finding_evidence(finding, "Of the difference, %s came at once, and is not counted.",
+                         BYTES(growth->step_bytes));
     if (growth->doubt == GROWTH_STARTING) {
         finding->severity = FINDING_NOTE;
         finding_evidence(finding, "The process is under a minute old, and may still be starting.");

@@ -3,43 +3,61 @@
 #include "findings/holding.h"
 #include "findings/rules.h"
 
-static double gained_bytes(const struct analysis *analysis, const struct site *site)
+struct suspicion {
+    const struct ledger *since;
+    double scale;              // the whole rise over the part of it that came since then
+    const double *young_bytes; // by site, or NULL
+};
+
+static double gained_bytes(const struct analysis *analysis, const struct site *site,
+                           const struct suspicion *suspicion)
 {
-    const struct ledger *before = analysis->growth[GROWTH_HEAP].before;
-    return site->usage.live_bytes.value -
-           figure_or_zero(site_bytes_at(analysis->model, site->index, before));
+    struct figure now = suspicion->young_bytes ? site->usage.live_bytes : site->usage.bytes_at_end;
+    struct figure then = site_bytes_at(analysis->model, site->index, suspicion->since);
+    return suspicion->scale * (figure_or_zero(now) - figure_or_zero(then));
 }
 
 // A site has grown by no more than it has alive from since the rise began. That alone would accuse
 // a cache that replaces its blocks, perhaps by another way than it was filled, so it is also held
 // to what it has gained, and to what its caller has.
 static double grown_bytes(const struct analysis *analysis, const struct site *site,
-                          const void *young_bytes)
+                          const void *context)
 {
-    double bytes = fmin(((const double *)young_bytes)[site->index], gained_bytes(analysis, site));
+    const struct suspicion *suspicion = context;
+    double most = suspicion->young_bytes ? suspicion->young_bytes[site->index]
+                                         : figure_or_zero(site->usage.bytes_at_end);
+    double bytes = fmin(most, gained_bytes(analysis, site, suspicion));
     double gains = 0, net = 0;
     for (size_t i = 0; bytes > 0 && i < analysis->sites.count; i++) {
         const struct site *other = &analysis->sites.items[i];
-        double gained = other->caller == site->caller ? gained_bytes(analysis, other) : 0;
+        double gained =
+            other->caller == site->caller ? gained_bytes(analysis, other, suspicion) : 0;
         gains += fmax(gained, 0);
         net += gained;
     }
     return net > 0 ? bytes * net / gains : 0;
 }
 
-// The live samples know their age, but only those of the trace's end are there.
+// Gains count from within the rise. The survey before it may be much older, and older than a cache.
 static struct top_callers find_callers(const struct analysis *analysis, const struct growth *growth)
 {
     const struct model *model = analysis->model;
+    double rise_since = growth->to_bytes - (double)growth->within->survey->tick.live_bytes;
+    struct suspicion suspicion = {
+        .since = growth->within,
+        .scale = rise_since > 0 ? fmax((growth->to_bytes - growth->from_bytes) / rise_since, 1) : 1,
+    };
+    // The live samples know their age, but only those of the trace's end are there.
     if (analysis->window.to_ns < model->duration_ns || analysis->timeline.teardown_ns != UINT64_MAX)
-        return top_callers_between(analysis, growth->before, analysis->end);
+        return top_callers_by(analysis, grown_bytes, &suspicion);
     g_autofree double *young_bytes = g_new0(double, model->sites.count);
     for (size_t i = 0; i < model->samples.count; i++) {
         const struct model_sample *sample = &model->samples.items[i];
         if (sample->time_ns >= growth->from_ns)
             young_bytes[sample->site] += sample->weight * (double)sample->usable_bytes;
     }
-    return top_callers_by(analysis, grown_bytes, young_bytes);
+    suspicion.young_bytes = young_bytes;
+    return top_callers_by(analysis, grown_bytes, &suspicion);
 }
 
 bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
@@ -53,7 +71,7 @@ bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
     finding_evidence(finding,
                      "They rose steadily from %s to %s, which is %s. That is a leak, a queue "
                      "without a bound, or a cache that is not yet full.",
-                     BYTES(growth->from_bytes), BYTES(growth->to_bytes),
+                     BYTES(growth->from_bytes - growth->step_bytes), BYTES(growth->to_bytes),
                      growth_pace_in_words(rise, growth).text);
     growth_record(finding, analysis, growth);
     struct top_callers top = find_callers(analysis, growth);

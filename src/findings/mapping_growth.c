@@ -6,11 +6,12 @@
 static void explain_mappings(struct finding *finding, const struct analysis *analysis,
                              const struct growth *growth)
 {
-    g_autoptr(GArray) grown = mappings_grown(growth->before, analysis->end, WIRE_OWNER_PROGRAM);
+    const struct ledger *since = growth->step_bytes > 0 ? growth->within : growth->before;
+    g_autoptr(GArray) grown = mappings_grown(since, analysis->end, WIRE_OWNER_PROGRAM);
     finding_evidence(finding,
                      "What the program has mapped rose steadily from %s to %s, which adds %s to "
                      "RSS. That is a leak, or a pool or a managed heap that is not at its limit.",
-                     BYTES(growth->from_bytes), BYTES(growth->to_bytes),
+                     BYTES(growth->from_bytes - growth->step_bytes), BYTES(growth->to_bytes),
                      growth_pace_in_words(growth->resident_bytes.value, growth).text);
     finding_list_mappings(finding, analysis->model, grown, WIRE_OWNER_PROGRAM,
                           "The new mappings were made by:");

@@ -22,7 +22,8 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="its cloc
 
 
 # 102 has a peak too brief for a survey. 219 leaks, and is killed just after a large allocation.
-USUAL_SEEDS = "0-35,102,219"
+# 452 and 469 allocate a far larger block while they leak, and fall idle.
+USUAL_SEEDS = "0-35,102,219,452,469"
 
 
 def chosen_seeds():

@@ -46,7 +46,16 @@ def test_a_leak_is_found_in_an_old_server(sandbox, quiet, days, mib):
     assert "refresh_cache" not in finding["evidence"]
 
 
-@pytest.mark.parametrize("arguments", ["150 0 0", "30 14 60 nightly", "30 14 5 mended"])
+def test_a_step_does_not_hide_a_leak_and_is_no_part_of_it(sandbox):
+    finding = growths(old_server(sandbox, "30 60 2 enlarged"))["live-growth"]
+    assert finding["bytes_at_stake"] == pytest.approx(120 * MIB, rel=0.15)
+    assert "Start at slow_leak." in finding["advice"]
+    assert "enlarge_pool" not in finding["evidence"]
+
+
+@pytest.mark.parametrize(
+    "arguments", ["150 0 0", "30 60 0 enlarged", "30 14 60 nightly", "30 14 5 mended"]
+)
 def test_an_old_server_that_does_not_leak_now_is_quiet(sandbox, arguments):
     result = old_server(sandbox, arguments)
     assert growths(result) == {}

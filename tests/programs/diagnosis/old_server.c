@@ -1,7 +1,7 @@
 // usage: old_server QUIET_DAYS LEAKING_DAYS MIB_A_DAY [OPTION]
 // A server with a cache that it keeps replacing, which starts to leak and is then killed.
 // With "nightly" it frees each day's entries; with "mended" it lives on for half as long again,
-// and with "idle" it does nothing for that long.
+// and with "idle" it does nothing for that long. With "enlarged" it takes a pool near the end.
 #include "fast_clock.h"
 
 enum { STEPS_A_DAY = 12, ENTRY_BYTES = 43000, CACHED = 500 };
@@ -19,6 +19,13 @@ SITE static void refresh_cache(void)
         free(cache[next % CACHED]);
         cache[next % CACHED] = memset(malloc(ENTRY_BYTES), 1, ENTRY_BYTES);
     }
+}
+
+SITE static void enlarge_pool(void)
+{
+    static void *volatile pool;
+    pool = memset(malloc(300 * MIB), 1, 300 * MIB);
+    MUST(pool);
 }
 
 static void live(long days, long bytes_a_day)
@@ -42,7 +49,12 @@ int main(int argc, char **argv)
     for (int i = 0; i < CACHED / 20; i++)
         refresh_cache();
     live(atol(argv[1]), 0);
-    live(atol(argv[2]), atol(argv[3]) * MIB);
+    long last_days = option("enlarged") ? atol(argv[2]) / 6 : 0;
+    live(atol(argv[2]) - last_days, atol(argv[3]) * MIB);
+    if (last_days) {
+        enlarge_pool();
+        live(last_days, atol(argv[3]) * MIB);
+    }
     live(option("mended") ? atol(argv[2]) / 2 : 0, 0);
     pass_ms(option("idle") ? atol(argv[2]) * DAY_MS / 2 : 0);
     raise(SIGKILL);
