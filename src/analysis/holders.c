@@ -61,6 +61,15 @@ static GArray *sum_by_thread(const struct model *model, const struct filter *fil
     return threads;
 }
 
+double *holders_bytes_by_site(const struct model *model, uint64_t since_ns)
+{
+    double *bytes = g_new0(double, model->sites.count + 1);
+    for (size_t i = 0; i < model->samples.count; i++)
+        if (model->samples.items[i].time_ns >= since_ns)
+            bytes[model->samples.items[i].site] += figure_of(&model->samples.items[i]).value;
+    return bytes;
+}
+
 struct site_holding {
     double bytes;
     struct subsystem_match match;
@@ -70,13 +79,11 @@ struct site_holding {
 static struct site_holding *sort_sites(const struct model *model, uint64_t since_ns)
 {
     struct site_holding *sites = g_new0(struct site_holding, model->sites.count + 1);
+    double *bytes = holders_bytes_by_site(model, since_ns);
     double all = 0;
-    for (size_t i = 0; i < model->samples.count; i++) {
-        const struct model_sample *sample = &model->samples.items[i];
-        double bytes = sample->time_ns >= since_ns ? figure_of(sample).value : 0;
-        sites[sample->site].bytes += bytes;
-        all += bytes;
-    }
+    for (size_t site = 0; site < model->sites.count; site++)
+        all += sites[site].bytes = bytes[site];
+    g_free(bytes);
     for (size_t site = 0; site < model->sites.count; site++)
         if (sites[site].bytes > NAMED_SHARE * all)
             sites[site].match = callers_subsystem(model, site);

@@ -27,6 +27,9 @@ struct holders {
 struct holders holders_read(const struct model *model, const struct window *window);
 void holders_clear(struct holders *holders);
 
+// For each site, what it has alive of the blocks allocated since that time. The caller frees it.
+double *holders_bytes_by_site(const struct model *model, uint64_t since_ns);
+
 // Of the blocks allocated since that time, those of a site's subsystem, or else of its caller.
 struct holding holding_like(const struct model *model, size_t site, uint64_t since_ns);
 

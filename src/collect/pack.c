@@ -1,6 +1,7 @@
 #include "collect/pack.h"
 
 #include "collect/observe.h"
+#include "collect/oom_evidence.h"
 #include "symbols/symbols.h"
 #include "trace/pack.h"
 
@@ -87,6 +88,7 @@ struct pack_outcome *pack_trace(const char *path, struct pack_options options, G
     outcome->remarks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Trace) trace = trace_from_parts(file, parts);
     add_present(parts, trace);
+    parts->image->header.oom = oom_evidence_of(trace);
     add_symbols(parts, trace, outcome->remarks);
     if (!write_pack(file, parts, !options.without_events, outcome, error))
         g_clear_pointer(&outcome, pack_outcome_free);

@@ -16,7 +16,7 @@ static const uint64_t PATIENCE_NS = UINT64_C(10) * 1000 * 1000 * 1000;
 struct scan {
     const struct trace *tables;
     pid_t pid;
-    int pagemap;
+    int pagemap, memory; // the second is -1 where ptrace would be refused
     bool own_pages_only, memory_refused;
 };
 
@@ -60,18 +60,11 @@ static uint64_t window(void *context, uint64_t number)
     return leaf ? leaf->windows[number % WIRE_LEAF_WINDOWS] : 0;
 }
 
-// False where ptrace would be refused. process_vm_readv would pin the page, which gives a forked
-// process a copy of its own.
+// process_vm_readv would pin the page, which gives a forked process a copy of its own.
 static bool read_memory(void *context, uint64_t address, void *copy, size_t bytes)
 {
     const struct scan *scan = context;
-    g_autofree char *path = g_strdup_printf("/proc/%d/mem", scan->pid);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool is_read = pread(file, copy, bytes, (off_t)address) == (ssize_t)bytes;
-    close(file);
-    return is_read;
+    return pread(scan->memory, copy, bytes, (off_t)address) == (ssize_t)bytes;
 }
 
 static uint64_t arena_top(void *context, unsigned arena)
@@ -122,6 +115,8 @@ bool scan_process(pid_t pid, const struct trace *tables, const struct wire_tick 
     struct scan scan = {.tables = tables, .pid = pid, .pagemap = proc_open_pagemap(pid, NULL)};
     if (scan.pagemap < 0)
         return false;
+    g_autofree char *memory = g_strdup_printf("/proc/%d/mem", pid);
+    scan.memory = open(memory, O_RDONLY | O_CLOEXEC);
     g_autoptr(GArray) rollup = proc_read_mappings(pid, PROC_SMAPS_ROLLUP, NULL);
     const struct proc_mapping *sums = rollup && rollup->len == 1 ? (void *)rollup->data : NULL;
     const struct wire_header *header = &tables->header;
@@ -149,6 +144,8 @@ bool scan_process(pid_t pid, const struct trace *tables, const struct wire_tick 
     if (scan.own_pages_only)
         done = run_survey(&source, survey);
     close(scan.pagemap);
+    if (scan.memory >= 0)
+        close(scan.memory);
     if (done && sums) {
         survey->flags |= WIRE_SURVEY_HAS_SMAPS;
         survey->smaps_lazy_free_bytes = sums->lazy_free_bytes;

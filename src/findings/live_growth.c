@@ -50,12 +50,7 @@ static struct top_callers find_callers(const struct analysis *analysis, const st
     // The live samples know their age, but only those of the trace's end are there.
     if (analysis->window.to_ns < model->duration_ns || analysis->timeline.teardown_ns != UINT64_MAX)
         return top_callers_by(analysis, grown_bytes, &suspicion);
-    g_autofree double *young_bytes = g_new0(double, model->sites.count);
-    for (size_t i = 0; i < model->samples.count; i++) {
-        const struct model_sample *sample = &model->samples.items[i];
-        if (sample->time_ns >= growth->from_ns)
-            young_bytes[sample->site] += sample->weight * (double)sample->usable_bytes;
-    }
+    g_autofree double *young_bytes = holders_bytes_by_site(model, growth->from_ns);
     suspicion.young_bytes = young_bytes;
     return top_callers_by(analysis, grown_bytes, &suspicion);
 }

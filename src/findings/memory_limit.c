@@ -5,6 +5,7 @@
 
 // A rise is carried forward only once it has taken this much of the limit, and only so far.
 #define UNDER_WAY_SHARE 0.25
+#define STARTING_SHARE 0.5 // of a process that may only be loading its data
 #define WARNING_NS (6 * 3600e9)
 #define CRITICAL_NS 600e9
 
@@ -89,12 +90,15 @@ bool rule_memory_limit(const struct analysis *analysis, struct finding *finding)
     finding->ledger = analysis->end;
     if (analysis_is_post_mortem(analysis))
         return died_there(finding, analysis, own_bytes);
+    const struct headroom *headroom = &analysis->headroom;
+    bool is_far_along = headroom->last && headroom->taken_bytes >=
+                                              STARTING_SHARE * (double)headroom->last->limit_bytes;
     bool grows = false;
-    for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++)
-        grows |= analysis->growth[kind].state == GROWTH_GROWING ||
-                 (analysis->growth[kind].state == GROWTH_RISING &&
-                  analysis->growth[kind].doubt == GROWTH_SLIGHT);
+    for (enum growth_kind kind = 0; kind < GROWTH_KINDS; kind++) {
+        const struct growth *growth = &analysis->growth[kind];
+        grows |= growth->state == GROWTH_GROWING || growth->doubt == GROWTH_SLIGHT ||
+                 (growth->doubt == GROWTH_STARTING && is_far_along);
+    }
     return analysis_is_of_the_present(analysis) &&
-           memory_limit_is_near(finding, &analysis->model->limits, &analysis->headroom, own_bytes,
-                                grows);
+           memory_limit_is_near(finding, &analysis->model->limits, headroom, own_bytes, grows);
 }

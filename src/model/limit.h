@@ -16,7 +16,7 @@ struct model_limits {
     char *cgroup; // the directory of the one that sets the latest limit; NULL for the machine's
     MODEL_TABLE(struct model_limit) readings; // in time order; a running process's last is of now
 
-    // Of a process that did not finish, on this machine and since it was last started.
+    // Of a process that did not finish.
     uint64_t later_oom_kills;   // in its cgroup since the last reading, which may have been its own
     bool is_logged_oom_kill;    // the kernel's log names it
     uint64_t killed_anon_bytes; // by that log

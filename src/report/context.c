@@ -98,17 +98,22 @@ static void tell_of_losses(GPtrArray *caveats, const struct analysis *analysis)
             COUNT(model->lost_events), COUNT(model->ring_events));
 }
 
-static void add_ending(GPtrArray *caveats, const struct model *model)
+static void add_ending(GPtrArray *caveats, const struct analysis *analysis)
 {
+    const struct model *model = analysis->model;
     int number = model->process.end_signal;
+    const char *hint = analysis->headroom.is_oom_kill || (number && number != SIGKILL)
+                           ? ""
+                           : " If that was the OOM killer, journalctl -k would say so.";
     if (number)
-        sentences_add(
-            caveats, "The process was killed by signal %d%s. The trace is good up to that moment.",
-            number, number == SIGKILL ? ", as by the OOM killer (journalctl -k would say so)" : "");
+        sentences_add(caveats,
+                      "The process was killed by signal %d.%s The trace is good up to that moment.",
+                      number, hint);
     else if (model_was_killed(model))
         sentences_add(caveats,
-                      "The process did not finish: it crashed or was killed, as by the OOM killer "
-                      "(journalctl -k would say so). The trace is good up to that moment.");
+                      "The process did not finish: it crashed or was killed.%s The trace is good "
+                      "up to that moment.",
+                      hint);
     else
         sentences_add(caveats, "The trace does not say how the process ended, since a Go program "
                                "exits without telling libc. `malltrace run` records that.");
@@ -119,7 +124,7 @@ GPtrArray *context_caveats(const struct analysis *analysis)
     const struct model *model = analysis->model;
     GPtrArray *caveats = g_ptr_array_new_with_free_func(g_free);
     if (model->state == TRACE_UNFINISHED)
-        add_ending(caveats, model);
+        add_ending(caveats, analysis);
     for (size_t i = 0; i < analysis->blind_spots->len; i++)
         sentences_add(caveats, "Not observed: %s.",
                       g_array_index(analysis->blind_spots, struct blind_spot, i).reason);

@@ -120,6 +120,7 @@ static void check_header(struct trace *trace)
         process->page_bytes = 4096;
     cap(&process->end_ns);
     cap(&header->peak_live_time_ns);
+    cap(&header->oom.later_kills);
     cap_signed(&header->live_bytes);
     cap_signed(&header->peak_live_bytes);
     cap_signed(&header->drift.heap_live_bytes);
@@ -329,6 +330,7 @@ static void check_ranges(struct trace *trace)
     for (EACH(range, trace->ranges)) {
         range->start = MAX(range->start, end);
         range->arena = checked_arena(trace, range->arena);
+        range->site = (uint16_t)checked_site(trace, range->site);
         if (range->start < range->end && range->end <= MAX_QUANTITY && range->owner < WIRE_OWNERS) {
             end = range->end;
             trace->ranges.items[kept++] = *range;

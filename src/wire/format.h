@@ -102,6 +102,13 @@ struct wire_limit {
     int32_t error;    // the errno behind it, or 0
 };
 
+// What the machine knew of a killed process when its trace was packed.
+struct wire_oom_evidence {
+    uint64_t later_kills; // in its cgroup since the last reading, which may have been its own
+    uint64_t is_logged;   // the kernel's log names it
+    uint64_t anon_bytes;  // by that log
+};
+
 // The only part that another process writes.
 struct wire_control {
     uint64_t sample_bytes;      // the mean interval asked for; 0 stops the samples and the census
@@ -160,6 +167,7 @@ struct wire_header {
     struct wire_threshold_drift drift;
     struct wire_kernel_totals kernel;
     struct wire_limit limits[WIRE_MAX_LIMITS];
+    struct wire_oom_evidence oom;
 };
 
 #define X(id, name, type, capacity) \

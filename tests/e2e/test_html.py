@@ -6,6 +6,7 @@ import re
 import pytest
 
 from browser import chromium
+from family import children, family
 from rig import build, malltrace, report
 from shop import EVERY_BLOCK, record_shop, renamed_shop, start_shop
 
@@ -239,3 +240,19 @@ def test_replay(browser, sandbox):
     assert re.search(r"glibc~1\d\d MiBas recorded", browser.text("#podium"))
     assert len(browser.all("#history .trace")) == 2
     assert "jemalloc" in browser.tooltip("#history .target")
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_page_of_a_service(browser, sandbox, width):
+    parent = family(sandbox, "hoard").pid
+    guilty, page = children(parent)[1], sandbox.cwd / "service.html"
+    malltrace("report", "--html", page, "--tree", parent)
+    service = json.loads(browser.open(page, width=width).text("#data"))["service"]
+    assert f"pid {guilty} (family: <b>worker</b> 1" in browser.text("h1")
+    assert_shows(browser.text(".tiles"), r"In all \(PSS\)", service["pss_bytes"])
+    assert browser.text("#findings h3") == "1. stands-out (warning)"
+    rows = browser.all("#processes tbody tr")
+    assert len(rows) == 6
+    assert re.search(rf"(?s)<b>worker</b> 1.*{guilty}.*4\d MiB", rows[0].text)
+    assert browser.all("#processes b") == []
+    assert browser.evaluate("document.documentElement.scrollWidth") <= width

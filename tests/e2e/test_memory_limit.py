@@ -54,6 +54,16 @@ def test_it_warns_while_there_is_time_and_says_how_much(sandbox):
     )
 
 
+@pytest.mark.slow
+def test_a_young_process_is_warned_from_half_of_its_limit(sandbox):
+    with cgroups.limited(300) as cgroup:
+        host = filler(sandbox, cgroup)
+        host.process.send("240\n")
+        finding = wait_until(lambda: limit_finding(host.pid), "the warning", timeout=130)
+    assert finding["measures"]["room_bytes"] > 60 * MIB
+    assert finding["measures"]["time_left_ns"] > 0
+
+
 def test_page_cache_that_fills_the_limit_is_no_danger(sandbox):
     with cgroups.limited(64) as cgroup:
         host = filler(sandbox, cgroup).do("20")
@@ -94,10 +104,13 @@ def test_a_kill_that_only_the_cgroup_counted(sandbox):
         refuse = ["strace", "-o", os.devnull, "-P", "/dev/kmsg", "-e", "inject=openat:error=EPERM"]
         command = [*refuse, TOOL, "report", "--json", last_trace(sandbox, host.pid)]
         counted = json.loads(run(*command).stdout)
+        packed = sandbox.cwd / "ticket.mtrace"
+        run(*refuse, TOOL, "pack", "-o", packed, command[-1])
     assert counted["verdict"][0].startswith("Killed by the OOM killer at its memory limit")
     assert "filled_block" in counted["verdict"][1]
     assert counted["memory_limit"]["oom_kills"] == 1
     assert "OOM" not in " ".join(json.loads(run(*command).stdout)["verdict"])  # the count is gone
+    assert json.loads(run(*command[:-1], packed).stdout)["verdict"][:2] == counted["verdict"][:2]
 
 
 def test_version_2_on_files_as_the_kernel_documents_them(sandbox):

@@ -10,16 +10,12 @@ from pathlib import Path
 import pytest
 
 import cgroups
+from family import children, family
 from rig import TOOL, build, malltrace, run, wait_until
 from rig.mounts import UNSHARE, can_mount
 from rig.servers import Postgres, Redis
 
 MIB = 1 << 20
-
-
-def family(sandbox, mood, workers=5, prefix=(), **options):
-    command = [*prefix, build("service/family"), mood, workers, "room for a title" * 4]
-    return sandbox.start(*command, **options).wait_for("ready", timeout=300)
 
 
 def service(*selection, status=0):
@@ -28,10 +24,6 @@ def service(*selection, status=0):
 
 def first_screen(*selection):
     return " ".join(" ".join(malltrace("report", *selection).stdout.splitlines()[:24]).split())
-
-
-def children(pid):
-    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
 
 def summed_pss(pid):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from family import children, family
 from rig import TOOL, malltrace, run, wait_until
 from shop import EVERY_BLOCK, renamed_shop, start_shop
 
@@ -153,6 +154,17 @@ def test_names_stay_text_and_plain_terminals_get_plain_output(sandbox, terminal)
 def test_a_terminal_that_cannot_be_drawn_on(sandbox, terminal, kind):
     terminal.top(start_shop(sandbox).pid, env=f"TERM={kind}")
     terminal.shows(f"(?s)cannot draw with TERM={kind}.*status 1")
+
+
+def test_a_service_leads_with_the_process_that_stands_out(sandbox, terminal):
+    parent = family(sandbox, "hoard")
+    guilty = children(parent.pid)[1]
+    screen = terminal.top(f"--tree={parent.pid}").shows("q quit")
+    assert re.search(r"^problem +shared 1[23]\d MiB", screen, re.M)
+    assert re.search(r"^stands-out ", screen, re.M)
+    assert re.search(rf"TITLE\n +{guilty} +4\d MiB .*family: <b>worker</b> 1.*\\x1b", screen)
+    terminal.press("q")
+    terminal.shows("status 0")
 
 
 def test_no_terminal(sandbox):

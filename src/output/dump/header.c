@@ -79,6 +79,17 @@ static void dump_process(const struct dump *dump)
     DUMP_TEXT(line, process, executable);
     put_list(line, "arguments", process->arguments);
     put_list(line, "settings", process->settings);
+    if (*process->title)
+        DUMP_TEXT(line, process, title);
+    dump_end(dump, line);
+
+    const struct wire_oom_evidence *oom = &dump->trace->header.oom;
+    if (!oom->is_logged && !oom->later_kills)
+        return;
+    line = dump_begin("oom");
+    DUMP_COUNT(line, oom, later_kills);
+    json_put_bool(line, "is_logged", oom->is_logged);
+    DUMP_COUNT(line, oom, anon_bytes);
     dump_end(dump, line);
 }
 
@@ -190,6 +201,25 @@ static void dump_releases(const struct dump *dump, unsigned origin)
     dump_end(dump, line);
 }
 
+// Those in free have their sums in the kernel's line.
+static void dump_stalls(const struct dump *dump, enum wire_stall_place place)
+{
+    static const char *const KINDS[WIRE_STALL_PLACES] = {
+        "longest_stall", "longest_malloc_stall", "longest_realloc_stall", "longest_trim_stall"};
+    const struct wire_stalls *stalls = &dump->trace->header.kernel.stalls_in[place];
+    json_object *line = dump_begin(KINDS[place]);
+    DUMP_COUNT(line, &stalls->longest, time_ns);
+    DUMP_COUNT(line, &stalls->longest, tid);
+    DUMP_COUNT(line, &stalls->longest, duration_ns);
+    DUMP_COUNT(line, &stalls->longest, calls);
+    DUMP_COUNT(line, &stalls->longest, bytes);
+    if (place != WIRE_STALL_IN_FREE) {
+        json_put_count(line, "stalls", stalls->count);
+        json_put_count(line, "stall_ns", stalls->ns);
+    }
+    dump_end(dump, line);
+}
+
 static void dump_kernel(const struct dump *dump)
 {
     const struct wire_kernel_totals *kernel = &dump->trace->header.kernel;
@@ -210,15 +240,9 @@ static void dump_kernel(const struct dump *dump)
     DUMP_COUNT(line, kernel, stalls);
     DUMP_COUNT(line, kernel, stall_ns);
     dump_end(dump, line);
-    if (!kernel->longest_stall.seal)
-        return;
-    line = dump_begin("longest_stall");
-    DUMP_COUNT(line, &kernel->longest_stall, time_ns);
-    DUMP_COUNT(line, &kernel->longest_stall, tid);
-    DUMP_COUNT(line, &kernel->longest_stall, duration_ns);
-    DUMP_COUNT(line, &kernel->longest_stall, calls);
-    DUMP_COUNT(line, &kernel->longest_stall, bytes);
-    dump_end(dump, line);
+    for (unsigned place = 0; place < WIRE_STALL_PLACES; place++)
+        if (kernel->stalls_in[place].longest.seal)
+            dump_stalls(dump, place);
 }
 
 void dump_header(const struct dump *dump)

@@ -33,6 +33,10 @@ static void dump_arena(const struct dump *dump, size_t index)
     DUMP_COUNT(line, arena, threads);
     DUMP_ESTIMATE(line, arena, live_bytes);
     DUMP_ESTIMATE(line, arena, peak_live_bytes);
+    if (arena->small_peak_bytes.sum > 0) {
+        DUMP_ESTIMATE(line, arena, small_live_bytes);
+        DUMP_ESTIMATE(line, arena, small_peak_bytes);
+    }
     dump_end(dump, line);
 }
 
@@ -88,6 +92,12 @@ static void dump_site(const struct dump *dump, size_t index)
     json_object *freed = json_put_array(line, "freed_blocks");
     for (size_t decade = 0; decade < WIRE_LIFETIME_DECADES; decade++)
         json_put_whole(freed, NULL, site->freed_blocks[decade]);
+    if (site->max_alignment > 1)
+        DUMP_COUNT(line, site, max_alignment);
+    static const char *const COSTS[WIRE_COSTS] = {"stall_ns", "readvising_ns", "refaulting_ns"};
+    for (size_t cost = 0; cost < WIRE_COSTS; cost++)
+        if (site->cost_ns[cost])
+            json_put_count(line, COSTS[cost], site->cost_ns[cost]);
     put_frames(line, dump->trace, site);
     dump_end(dump, line);
 }

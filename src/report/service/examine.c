@@ -8,25 +8,17 @@
 #define BUDGET_SECONDS 2.0
 enum { ALWAYS_EXAMINED = 8 };
 
-// What a fork child inherited is shared with its parent, and so is not to blame.
-static double own_bytes(const struct analysis *analysis, const struct site *site,
-                        const void *context G_GNUC_UNUSED)
+static double bytes_of_site(const struct analysis *analysis G_GNUC_UNUSED, const struct site *site,
+                            const void *bytes)
 {
-    const struct model *model = analysis->model;
-    double bytes = 0;
-    for (size_t i = 0; i < model->samples.count; i++) {
-        const struct model_sample *sample = &model->samples.items[i];
-        if (sample->site == site->index && sample->time_ns)
-            bytes += sample->weight * (double)sample->usable_bytes;
-    }
-    return bytes;
+    return ((const double *)bytes)[site->index];
 }
 
+// What a fork child inherited, at time 0, is shared with its parent, and so is not to blame.
 static char *largest_holder(const struct analysis *analysis)
 {
-    struct top_callers callers = analysis->model->process.forked
-                                     ? top_callers_by(analysis, own_bytes, NULL)
-                                     : top_callers_now(analysis);
+    g_autofree double *own_bytes = holders_bytes_by_site(analysis->model, 1);
+    struct top_callers callers = top_callers_by(analysis, bytes_of_site, own_bytes);
     const struct holding *holding = (struct holding *)analysis->holders.subsystems->data;
     if (analysis->holders.subsystems->len &&
         (!callers.count || holding->bytes.value >= callers.items[0].bytes / 2))
