@@ -22,6 +22,7 @@ layer_table = [
     ],
   },
   {'name': 'proc', 'defines': {'LOADER_MULTIARCH': host_machine.cpu_family() + '-linux-gnu'}},
+  {'name': 'inject'},
   {
     'name': 'collect',
     'needs': [dependency('threads')],
@@ -46,10 +47,11 @@ layer_table = [
   },
 ]
 
+left_out = host_machine.cpu_family() == 'x86_64' ? '/worker/' : '/(worker|x86_64)/'
 layers = wire
 foreach layer : layer_table
   name = layer['name']
-  listing = run_command('sh', '-c', 'find "$0" -name "*.c" ! -path "*/worker/*" | sort', name, check: true)
+  listing = run_command('sh', '-c', 'find "$0" -name "*.c" | grep -Ev "$1" | sort', name, left_out, check: true)
   flags = []
   foreach macro, text : layer.get('defines', {})
     flags += '-D@0@="@1@"'.format(macro, text)

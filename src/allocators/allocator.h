@@ -35,6 +35,7 @@ struct allocator {
 
     struct allocator_marks marks;
     const char *own_call;  // an example of its entry points that the shim does not see
+    const char *thread_name; // of the threads that it starts for itself
     const char *why_holds; // a sentence on why it keeps more than was ever in use
 
     // What a request takes from the heap, and the advice for when that is less than elsewhere.

@@ -100,6 +100,7 @@ const struct allocator jemalloc_allocator = {
               .functions = "^(je_|_rjem_)|(^|_)(pages_map|extent_alloc_mmap|mallocx)$",
               .statistics = "malloc_stats_print()"},
     .own_call = "mallocx",
+    .thread_name = "jemalloc_bg_thd",
     .why_holds = "jemalloc keeps free pages in the arena that they came from until they decay, and "
                  "threads on other arenas cannot use them.",
     .block_bytes = block_bytes,
