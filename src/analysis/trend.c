@@ -59,6 +59,17 @@ static double floor_at(const struct floor *floor, double time_ns)
     return floor->bytes[index_at(floor, time_ns)];
 }
 
+// Old points are thinned out unevenly, which must not make an even climb look uneven.
+static double floor_between_points(const struct floor *floor, double time_ns)
+{
+    size_t next = index_at(floor, time_ns);
+    const struct trend_point *after = &floor->points[next];
+    if (next == 0 || after->time_ns <= time_ns)
+        return floor->bytes[next];
+    double to_go = (after->time_ns - time_ns) / (after->time_ns - after[-1].time_ns);
+    return floor->bytes[next] - to_go * (floor->bytes[next] - floor->bytes[next - 1]);
+}
+
 // The pace fell by 40%, over the whole way, and has not settled.
 static bool slows(const double quarters[QUARTERS])
 {
@@ -69,16 +80,17 @@ static bool slows(const double quarters[QUARTERS])
 static bool rises_evenly(const struct floor *floor, double length_ns, struct stretch *stretch)
 {
     double from_ns = floor->now_ns - length_ns, part_ns = length_ns / (PARTS + 1);
-    double edges[PARTS + 1], quarters[QUARTERS] = {0}, least = INFINITY, most = 0;
+    double edges[PARTS + 1], quarters[QUARTERS], least = INFINITY, most = 0;
     for (int i = 0; i <= PARTS; i++)
         edges[i] = floor_at(floor, from_ns + i * part_ns);
     double part_bytes = (edges[PARTS] - edges[0]) / PARTS;
     int rising_parts = 0;
-    for (int i = 0; i < PARTS; i++) {
-        quarters[i * QUARTERS / PARTS] += edges[i + 1] - edges[i];
+    for (int i = 0; i < PARTS; i++)
         rising_parts += edges[i + 1] - edges[i] > FLAT_PACE * part_bytes;
-    }
+    double quarter_ns = part_ns * PARTS / QUARTERS;
     for (int i = 0; i < QUARTERS; i++) {
+        quarters[i] = floor_between_points(floor, from_ns + (i + 1) * quarter_ns) -
+                      floor_between_points(floor, from_ns + i * quarter_ns);
         least = fmin(least, quarters[i]);
         most = fmax(most, quarters[i]);
     }
