@@ -1,5 +1,8 @@
 #include "analysis/demand.h"
 
+// A busy program takes several ticks in this time.
+#define IDLE_NS UINT64_C(1000000000)
+
 struct reading {
     uint64_t time_ns;
     double bytes;
@@ -49,24 +52,39 @@ static GArray *take_readings(const struct analysis *analysis)
     return readings;
 }
 
+struct trough {
+    uint64_t length_ns;
+    uint64_t silence_ns; // the longest time in it without a tick, when the program was idle
+};
+
 // A program that goes through rounds will want its memory again, although the trace ends in a
-// trough. The sign is an earlier trough, at least half as long, that ended. Returns the height to
-// expect, or 0.
+// trough. The sign is an earlier trough, at least half as long, that ended. If the program is idle
+// now, it must have been idle then: the dips within one burst of load are no rounds. Returns the
+// height to expect, or 0.
 static double next_round_bytes(const struct reading *readings, size_t count)
 {
     double highest = 0;
     for (size_t i = 0; i < count; i++)
         highest = fmax(highest, readings[i].bytes);
     double middle = (highest + readings[count - 1].bytes) / 2;
-    uint64_t high_ns = UINT64_MAX, longest_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (readings[i].bytes < middle)
-            continue;
-        if (high_ns != UINT64_MAX && readings[i - 1].bytes < middle)
-            longest_ns = MAX(longest_ns, readings[i].time_ns - high_ns);
-        high_ns = readings[i].time_ns;
+    struct trough earlier = {0}, latest = {0};
+    bool was_high = readings[0].bytes >= middle;
+    for (size_t i = 1; i < count; i++) {
+        bool is_high = readings[i].bytes >= middle;
+        if (was_high && (!is_high || readings[i - 1].bytes < middle)) {
+            uint64_t gap_ns = readings[i].time_ns - readings[i - 1].time_ns;
+            latest = (struct trough){latest.length_ns + gap_ns, MAX(latest.silence_ns, gap_ns)};
+        }
+        if (is_high) {
+            earlier = (struct trough){MAX(earlier.length_ns, latest.length_ns),
+                                      MAX(earlier.silence_ns, latest.silence_ns)};
+            latest = (struct trough){0};
+            was_high = true;
+        }
     }
-    return longest_ns > 0 && 2 * longest_ns >= readings[count - 1].time_ns - high_ns ? highest : 0;
+    bool recurs = earlier.length_ns > 0 && latest.length_ns <= 2 * earlier.length_ns &&
+                  latest.silence_ns <= MAX(2 * earlier.silence_ns, IDLE_NS);
+    return recurs ? highest : 0;
 }
 
 double demand_bytes_in_sizes(const struct analysis *analysis, const struct ledger *ledger,

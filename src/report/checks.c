@@ -1,5 +1,6 @@
 #include "report/checks.h"
 
+#include "analysis/demand.h"
 #include "analysis/mappings.h"
 #include "findings/growth_story.h"
 
@@ -64,6 +65,21 @@ static char *check_mappings(const struct report *report)
 static char *check_stacks(const struct report *report)
 {
     return check_mapped(report, GROWTH_STACKS, LEDGER_STACKS, "the bytes mapped for stacks");
+}
+
+static char *check_cycle(const struct report *report)
+{
+    const struct ledger *end = report->analysis->end;
+    g_autofree struct demand *demands = demand_by_ledger(report->analysis);
+    if (!demands)
+        return NULL;
+    double wanted = demands[report->analysis->working_ledgers - 1].later_bytes;
+    double bytes = fmin(wanted - end->used_bytes.value, figure_or_zero(end->held_bytes));
+    if (isnan(end->used_bytes.value) || !finding_is_worth_memory(bytes, (double)end->rss_bytes))
+        return NULL;
+    return g_strdup_printf("~%s of free memory is taken to be wanted again, since the program has "
+                           "come back from such a low before; if it stays low, that is a finding",
+                           BYTES(bytes));
 }
 
 static char *check_arenas(const struct report *report)
@@ -154,9 +170,10 @@ GArray *checks_make(const struct report *report)
         const char *topic;
         char *(*make)(const struct report *report);
     } makers[] = {
-        {"growth", check_growth}, {"mappings", check_mappings},   {"stacks", check_stacks},
-        {"arenas", check_arenas}, {"untouched", check_untouched}, {"VSZ", check_address_space},
-        {"limit", check_limit},   {"activity", check_activity},   {"teardown", check_teardown},
+        {"growth", check_growth},     {"mappings", check_mappings}, {"stacks", check_stacks},
+        {"cycle", check_cycle},       {"arenas", check_arenas},     {"untouched", check_untouched},
+        {"VSZ", check_address_space}, {"limit", check_limit},       {"activity", check_activity},
+        {"teardown", check_teardown},
     };
     GArray *checks = g_array_new(false, false, sizeof(struct check));
     g_array_set_clear_func(checks, clear_check);

@@ -150,3 +150,10 @@ def test_a_recent_window_is_whole(sixty_days):
     result = report(sixty_days, "--from", "-1d")
     assert result["not_observed"] == []
     assert result["rss"]["peak_bytes"] == pytest.approx(42 * MIB, rel=0.1)
+
+
+def test_a_low_is_a_round_only_if_the_program_was_as_idle_before(sandbox):
+    in_rounds, after_a_burst = (report(record(sandbox, f"rounds {word}")) for word in ("", "busy"))
+    assert (in_rounds["health"], in_rounds["findings"]) == ("healthy", [])
+    assert "wanted again" in in_rounds["checked"]["cycle"]
+    assert [found["id"] for found in after_a_burst["findings"]] == ["past-peak"]
