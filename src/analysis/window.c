@@ -1,53 +1,11 @@
 #include "analysis/window.h"
 
+#include "words/duration.h"
+
 #include <math.h>
 #include <string.h>
 
 #define WINDOW_ERROR g_quark_from_static_string("window")
-
-// Takes one unit off the front of `text`. No unit means seconds.
-static double take_unit_ns(const char **text)
-{
-    static const struct {
-        const char *names;
-        double ns;
-    } units[] = {
-        {" ns ", 1},
-        {" us ", 1e3},
-        {" ms msec ", 1e6},
-        {"  s sec secs second seconds ", 1e9},
-        {" m min mins minute minutes ", 60e9},
-        {" h hr hour hours ", 3600e9},
-        {" d day days ", 86400e9},
-    };
-    int length = (int)strspn(*text, "abcdefghijklmnopqrstuvwxyz");
-    g_autofree char *name = g_strdup_printf(" %.*s ", length, *text);
-    *text += length;
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (strstr(units[i].names, name))
-            return units[i].ns;
-    return NAN;
-}
-
-// "90", "1.5 s", "1h 30m". NAN if it is no length of time.
-static double parse_length_ns(const char *given)
-{
-    g_autofree char *lower = g_ascii_strdown(given, -1);
-    const char *text = g_strstrip(lower);
-    double ns = 0;
-    do {
-        char *end;
-        double number = g_ascii_strtod(text, &end);
-        if (end == text || (size_t)(end - text) > strspn(text, "0123456789."))
-            return NAN;
-        text = end + strspn(end, " ");
-        if (*text && !g_ascii_isalpha(*text))
-            return NAN;
-        ns += number * take_unit_ns(&text);
-        text += strspn(text, " ");
-    } while (*text);
-    return ns;
-}
 
 // "2024-03-01 14:05[:30]", in local time unless it names a zone. NAN if it is no such time.
 static double parse_date_ns(const struct model *model, const char *text)
@@ -91,9 +49,9 @@ static double parse_time_ns(const struct model *model, const char *text, double 
     if (!isnan(ns))
         return ns;
     if (text[0] == '-')
-        return (double)model->duration_ns - parse_length_ns(text + 1);
+        return (double)model->duration_ns - duration_parse_ns(text + 1);
     if (!strchr(text, ':'))
-        return parse_length_ns(text);
+        return duration_parse_ns(text);
     return strcspn(text, ":") <= 2 ? parse_time_of_day_ns(model, text) : parse_date_ns(model, text);
 }
 
