@@ -101,7 +101,9 @@ static bool watch_until_end(struct watch *watch, GError **error)
     if (flags.prometheus && !export_metrics(watch, error))
         return false;
     enum trace_state state = watch_state(watch);
-    if (state != TRACE_RUNNING)
+    if (state == TRACE_DETACHED)
+        cli_note("the tracer was detached from %s", watch->name);
+    else if (state != TRACE_RUNNING)
         cli_note("%s has ended%s", watch->name,
                  state == TRACE_UNFINISHED ? " without finishing its trace" : "");
     cli_next("report", watch->path);

@@ -3,7 +3,7 @@
 // Naming a stack may read debug information, so the long tail of small sites goes unnamed.
 enum { NAMED_SITES = 512 };
 
-static const char NO_STACK[] = "(no stack)";
+static const char NO_STACK[] = "(no stack)", OLDER[] = "(before the attach)";
 
 static bool is_standard_library(const char *label)
 {
@@ -137,6 +137,8 @@ static struct attribution attribute(struct symbol_list stack)
 
 struct attribution callers_attribute(struct symbols *symbols, size_t site)
 {
+    if (symbols_site_is_older(symbols, site))
+        return (struct attribution){.caller = OLDER};
     return attribute(symbols_of_site(symbols, site));
 }
 

@@ -107,7 +107,7 @@ struct figure ceilings_huge_page_bytes(const struct analysis *analysis, const st
         !model->kernel.by_advice[MADV_HUGEPAGE].calls)
         return figure_exact(0);
     double anon = (double)tick->rss_anon_bytes;
-    double inherited = model->process.forked && model->ticks.count
+    double inherited = model_inherits(model) && model->ticks.count
                            ? (double)model->ticks.items[0].rss_anon_bytes
                            : 0;
     double least =

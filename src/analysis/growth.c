@@ -155,8 +155,9 @@ static enum growth_doubt doubt_of(const struct analysis *analysis, enum growth_k
         return GROWTH_SLOWING;
     if (length_ns < BRIEF_JOB_NS && was_freed_to_exit(analysis, kind, growth))
         return GROWTH_FREED;
-    if (model->state == TRACE_RUNNING && (double)model->duration_ns < START_UP_NS &&
-        growth->from_ns < growth->to_ns / 10)
+    uint64_t before_ns = model->attachment.age_ns;
+    if (model->state == TRACE_RUNNING && (double)(before_ns + model->duration_ns) < START_UP_NS &&
+        before_ns + growth->from_ns < (before_ns + growth->to_ns) / 10)
         return GROWTH_STARTING;
     return GROWTH_NO_DOUBT;
 }

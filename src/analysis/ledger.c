@@ -145,7 +145,8 @@ bool ledger_from_survey(const struct model *model, const struct model_survey *su
     read_owners(survey, ledger);
     if (model_has_live_bytes(model) && figure_is_observed(ledger->heap_bytes))
         heap_split(model, rounding_share, ledger);
-    else if (!model->misses_blocks && !model->misses_sizes)
+    else if (!model->misses_blocks && !model->misses_sizes &&
+             figure_is_observed(model->attachment.older_bytes))
         bound_live_bytes(ledger);
     if (survey->has_smaps)
         move_lazy_mappings(ledger);

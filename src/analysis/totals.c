@@ -66,6 +66,20 @@ static void find_peak(const struct model *model, const struct timeline *timeline
                                     PUBLISH_STEP_BYTES; // the shared slot holds nothing back
 }
 
+// The size of an older block may not be known until it is freed, and one that came or went while
+// they were counted may be miscounted. So only the sum over all classes holds.
+static void count_older_blocks(const struct model *model, const struct totals *own,
+                               struct figure *live_bytes)
+{
+    uint64_t freed_bytes = 0;
+    for (size_t i = 0; i < model->threads.count; i++)
+        for (unsigned index = 0; index < WIRE_SIZE_CLASSES; index++)
+            freed_bytes += model->threads.items[i].classes[index].freed_bytes;
+    double change = (double)(int64_t)(own->usable_bytes - freed_bytes);
+    *live_bytes = (struct figure){fmax(model->attachment.least_older_bytes + change, 0),
+                                  model->attachment.older_bytes.error};
+}
+
 void totals_count(const struct model *model, const struct timeline *timeline, struct totals *totals,
                   struct size_class classes[WIRE_SIZE_CLASSES])
 {
@@ -82,7 +96,12 @@ void totals_count(const struct model *model, const struct timeline *timeline, st
         totals->live_blocks += classes[i].live_blocks;
         totals->live_bytes.value += (double)classes[i].live_bytes;
     }
+    if (model_is_attached(model)) {
+        count_older_blocks(model, totals, &totals->live_bytes);
+        totals->unmatched_frees = 0;
+    }
     find_peak(model, timeline, totals);
-    if (!model_has_live_bytes(model))
+    totals->peak_live_bytes.error += model->attachment.older_bytes.error;
+    if (!model_has_live_bytes(model) || !figure_is_observed(model->attachment.older_bytes))
         totals->live_bytes = totals->peak_live_bytes = NOT_OBSERVED;
 }

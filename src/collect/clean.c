@@ -37,7 +37,7 @@ static struct wire_stored_trace describe(const struct trace_file *file, struct c
     struct wire_stored_trace trace = wire_describe_trace(&file->header, false, 0);
     bool is_running = trace_file_is_held(file) || (spool && spool_is_in_use(spool));
     bool is_by_pack = trace_next_chunk(file, TRACE_CHUNK_SYMBOLS, &(struct trace_chunk){0});
-    bool is_finished = file->state == TRACE_EXITED || file->state == TRACE_REPLACED;
+    bool is_finished = trace_has_finished(file->state);
     candidate->kept = is_running   ? &outcome->running
                       : is_by_pack ? &outcome->packed
                                    : &outcome->killed;

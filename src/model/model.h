@@ -58,10 +58,18 @@ struct model_new_mapping {
     size_t site;
 };
 
+// Of a trace that began in a process that was already running. Zeros otherwise.
+struct model_attachment {
+    uint64_t age_ns;           // of the process then
+    struct figure older_bytes; // in use then; if not observed, live bytes are only lower bounds
+    double least_older_bytes;  // what the live bytes count for those blocks
+};
+
 struct model {
     char *path; // of the trace; NULL if the process is not traced
     struct model_process process;
     struct model_backend backend;
+    struct model_attachment attachment;
     enum trace_state state;
     uint64_t duration_ns; // up to the exit, to now, or to the last sign of life
 
@@ -77,7 +85,7 @@ struct model {
     uint64_t peak_live_time_ns;
     uint64_t threads_seen;
     uint64_t sample_bytes, samples_taken; // the mean interval in force; 0 if sampling is off
-    struct model_counts inherited[WIRE_SIZE_CLASSES]; // live when a fork child started
+    struct model_counts inherited[WIRE_SIZE_CLASSES]; // live at the fork or the attach
     MODEL_TABLE(struct model_thread) threads;
     struct model_lifetimes lifetimes; // of the samples that were freed
     struct model_drift drift;
@@ -121,6 +129,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Model, model_free)
 static inline bool model_is_traced(const struct model *model)
 {
     return !model->layout;
+}
+
+static inline bool model_is_attached(const struct model *model)
+{
+    return model->attachment.age_ns > 0;
+}
+
+// Whether the process had memory when its trace began, of which the trace saw no call.
+static inline bool model_inherits(const struct model *model)
+{
+    return model->process.forked || model_is_attached(model);
 }
 
 // If not, the live bytes in its ticks and counters mean nothing.

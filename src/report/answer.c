@@ -122,7 +122,7 @@ static void rule_out_a_leak(GPtrArray *answer, const struct report *report)
     const struct analysis *analysis = report->analysis;
     double most = most_ever_in_use(analysis);
     if (report_finding(report, "live-growth") || report_finding(report, "mapping-growth") ||
-        report->doubts->len)
+        report->doubts->len || model_is_attached(report->model))
         return;
     if (most < NO_LEAK_SHARE * (double)report->ledger->rss_bytes)
         sentences_add(answer, "That is not a leak: bytes in use never passed %s.", BYTES(most));

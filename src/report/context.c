@@ -6,8 +6,13 @@ static void append_state(GString *line, const struct model *model)
 {
     struct words length = duration_in_words((double)model->duration_ns);
     int status = model->process.exit_status;
+    if (model_is_attached(model))
+        g_string_append_printf(line, "attached at the age of %s, then ",
+                               DURATION(model->attachment.age_ns));
     if (model->state == TRACE_RUNNING)
         g_string_append_printf(line, "running for %s", length.text);
+    else if (model->state == TRACE_DETACHED)
+        g_string_append_printf(line, "detached after %s", length.text);
     else if (model_was_killed(model))
         g_string_append_printf(line, "did not finish (ran %s)", length.text);
     else if (model->state == TRACE_UNFINISHED)

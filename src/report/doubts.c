@@ -160,6 +160,21 @@ static char *still_rising(const struct report *report)
     return NULL;
 }
 
+// They may be a leak that has stopped, or one too slow for this trace to show.
+static char *older_blocks(const struct report *report)
+{
+    const struct model *model = report->model;
+    struct figure bytes = model->attachment.older_bytes;
+    if (!model_is_attached(model))
+        return NULL;
+    if (!figure_is_observed(bytes))
+        return g_strdup("what was in use before the attach is not known");
+    if (report->ledger && !finding_is_worth_memory(bytes.value, (double)report->ledger->rss_bytes))
+        return NULL;
+    return g_strdup_printf("%s was in use before the attach, and who allocated it is not known",
+                           FIGURE(bytes));
+}
+
 static void clear_doubt(void *doubt)
 {
     g_free(((struct doubt *)doubt)->reason);
@@ -187,6 +202,8 @@ GArray *doubts_list(const struct report *report)
         {"bypassed", bypassed, "The finding `bypassed` says how to see it."},
         {"unseen_allocations", unseen_allocations,
          "Compare RSS with the allocator's own statistics, or have the program call malloc."},
+        {"older_blocks", older_blocks,
+         "Stay attached while memory grows, or start it under the shim to see every block."},
         {"unexamined", unexamined, WATCH},
         {"no_residency", no_residency, WATCH},
         {"ranges_lost", ranges_lost, "`pmap -x PID`, while it runs, shows all mappings."},

@@ -20,7 +20,7 @@ struct symbols {
     struct module_list list;
     GHashTable *by_frame; // wire_frame -> GArray of struct symbol
     GArray *sites, *frames;
-    bool packed;
+    bool packed, attached;
 };
 
 static const char *intern(struct symbols *symbols, char *owned)
@@ -34,6 +34,11 @@ enum module_state symbols_module_state(struct symbols *symbols, size_t module)
 {
     const struct module *found = module_list_open(&symbols->list, module);
     return found ? found->state : MODULE_MISSING;
+}
+
+bool symbols_site_is_older(const struct symbols *symbols, size_t site)
+{
+    return symbols->attached && site == WIRE_OLDER_SITE;
 }
 
 bool symbols_module_has_text(struct symbols *symbols, size_t module, const char *text)
@@ -221,6 +226,7 @@ void symbols_follow(struct symbols *symbols, const struct trace *trace)
         struct site site = {wire->first_frame, wire->frame_count, NULL};
         g_array_append_val(symbols->sites, site);
     }
+    symbols->attached = trace->header.attachment.age_ns > 0;
     symbols->packed = trace->symbols != NULL;
     if (trace->symbols)
         restore(symbols, trace->symbols);

@@ -63,6 +63,9 @@ struct symbol_list symbols_of_frame(struct symbols *symbols, wire_frame frame);
 // points, such as operator new, are left out. Empty for a site that has no stack.
 struct symbol_list symbols_of_site(struct symbols *symbols, size_t site);
 
+// Whether the site stands for the blocks from before an attach, and so has no stack.
+bool symbols_site_is_older(const struct symbols *symbols, size_t site);
+
 // `module` indexes the trace's modules.
 enum module_state symbols_module_state(struct symbols *symbols, size_t module);
 

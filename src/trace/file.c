@@ -12,7 +12,7 @@
 
 const char *trace_state_name(enum trace_state state)
 {
-    static const char *const names[] = {"running", "exited", "replaced", "unfinished"};
+    static const char *const names[] = {"running", "exited", "replaced", "unfinished", "detached"};
     return names[state];
 }
 
@@ -74,6 +74,8 @@ enum trace_state trace_state_of(const struct wire_header *header, bool held)
         return TRACE_EXITED;
     if (header->process.state == WIRE_REPLACED)
         return TRACE_REPLACED;
+    if (header->process.state == WIRE_DETACHED)
+        return TRACE_DETACHED;
     bool packed_alive = header->features & WIRE_FEATURE_PACKED && header->process.end_ns;
     return held || packed_alive ? TRACE_RUNNING : TRACE_UNFINISHED;
 }

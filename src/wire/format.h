@@ -62,7 +62,7 @@ struct wire_section {
 
 // A process that is killed leaves WIRE_RUNNING behind. While it lives, its mapping holds an open
 // file description's write lock on the trace, which F_OFD_GETLK shows from any pid namespace.
-enum wire_state { WIRE_RUNNING = 1, WIRE_EXITED, WIRE_REPLACED };
+enum wire_state { WIRE_RUNNING = 1, WIRE_EXITED, WIRE_REPLACED, WIRE_DETACHED };
 
 struct wire_process {
     uint32_t pid, parent_pid, uid;
@@ -129,6 +129,20 @@ struct wire_threshold_drift {
     int64_t heap_live_bytes, heap_peak_bytes; // in those blocks
 };
 
+// How the blocks that were live at an attach were counted. They are in the inherited section.
+enum wire_older_blocks {
+    WIRE_OLDER_UNCOUNTED,
+    WIRE_OLDER_WALKED, // one by one, so they are in the census and among the samples too
+    WIRE_OLDER_STATED, // by the allocator, as a sum: the usable bytes of the first size class
+};
+
+// Where a process stood when `malltrace attach` began its trace. Zeros in any other trace.
+struct wire_attachment {
+    uint64_t age_ns;
+    uint64_t user_ns, system_ns, minor_faults, rss_peak_bytes; // which its ticks include
+    uint64_t older;                                            // enum wire_older_blocks
+};
+
 enum wire_feature {
     WIRE_FEATURE_FULL = 1 << 0,    // the streams are in use
     WIRE_FEATURE_PACKED = 1 << 1,  // written by the tool: no holes, and no process behind it
@@ -159,7 +173,8 @@ struct wire_header {
     uint64_t marks_made;
     uint64_t longest_pause_ns;   // of the shim's tick work in one call, by the wall clock
     uint64_t history_horizon_ns; // the latest end of a life that the history has let go, or 0
-    uint64_t reserved2[9];
+    struct wire_attachment attachment;
+    uint64_t reserved2[3];
 
     struct wire_section sections[WIRE_MAX_SECTIONS];
     struct wire_process process;

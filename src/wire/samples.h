@@ -19,7 +19,7 @@ struct wire_sample {
     uint64_t seal;
     uint64_t address;
     uint64_t requested_bytes;
-    uint64_t time_ns; // 0 for a block inherited through fork
+    uint64_t time_ns; // 0 for a block from before the fork or the attach
     float weight;
     uint32_t rounding_bytes; // usable - requested
     uint32_t tid;
@@ -38,6 +38,9 @@ static inline uint64_t wire_sample_usable_bytes(const struct wire_sample *sample
 
 // Site 0 has no frames. It collects the samples that have no stack or found the table full.
 enum { WIRE_UNKNOWN_SITE = 0, WIRE_MAX_FRAMES = 64 };
+
+// Nor has this one, in a trace that began at an attach. It holds the blocks that are older.
+enum { WIRE_OLDER_SITE = 1 };
 
 // One distinct stack. All bytes are usable bytes, weighted, except where the name says otherwise.
 struct wire_site {

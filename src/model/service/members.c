@@ -145,7 +145,7 @@ static void add_traces(struct members *members, const char *directory)
         struct member member;
         if (next && next->pid == trace->pid && next->start_realtime_ns == trace->start_realtime_ns)
             continue; // a better copy follows
-        if (some_run && (trace->state == TRACE_EXITED || trace->state == TRACE_REPLACED))
+        if (some_run && trace_has_finished(trace->state))
             members->exited++;
         else if (member_of_trace(trace->path, &member))
             g_array_append_val(members->items, member);

@@ -87,6 +87,7 @@ struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
     fill_blocks(model, trace);
     fill_kernel(model, trace);
     fill_memory_limits(model, trace);
+    fill_attachment(model, trace);
     model->children = trace->pid ? proc_count_children(trace->pid) : 0;
     if (progress && model->is_full)
         read_history(model, trace, progress);

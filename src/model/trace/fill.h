@@ -10,6 +10,9 @@ void fill_blocks(struct model *model, const struct trace *trace);
 void fill_memory_limits(struct model *model, const struct trace *trace);
 void fill_kernel(struct model *model, const struct trace *trace);
 
+// Amends what the others have filled.
+void fill_attachment(struct model *model, const struct trace *trace);
+
 // In a designated initialiser: the member of `from` that has the same name.
 #define SAME(member) .member = from->member
 

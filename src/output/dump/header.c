@@ -93,6 +93,21 @@ static void dump_process(const struct dump *dump)
     dump_end(dump, line);
 }
 
+static void dump_attachment(const struct dump *dump)
+{
+    const struct wire_attachment *attachment = &dump->trace->header.attachment;
+    if (!attachment->age_ns)
+        return;
+    json_object *line = dump_begin("attachment");
+    DUMP_COUNT(line, attachment, age_ns);
+    DUMP_COUNT(line, attachment, user_ns);
+    DUMP_COUNT(line, attachment, system_ns);
+    DUMP_COUNT(line, attachment, minor_faults);
+    DUMP_COUNT(line, attachment, rss_peak_bytes);
+    DUMP_COUNT(line, attachment, older);
+    dump_end(dump, line);
+}
+
 static void dump_backend(const struct dump *dump)
 {
     const struct wire_backend *backend = &dump->trace->header.backend;
@@ -249,6 +264,7 @@ void dump_header(const struct dump *dump)
 {
     dump_file(dump);
     dump_process(dump);
+    dump_attachment(dump);
     dump_backend(dump);
     dump_sections_and_limits(dump);
     dump_kernel(dump);

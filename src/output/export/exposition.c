@@ -49,7 +49,7 @@ void metric(struct exposition *to, const char *name, const char *help, double va
 void exposition_state(struct exposition *to, enum trace_state state, double observed_unix_seconds)
 {
     family(to, "state", "1 for the process's state; unfinished means that it was killed.");
-    for (enum trace_state each = TRACE_RUNNING; each <= TRACE_UNFINISHED; each++)
+    for (enum trace_state each = TRACE_RUNNING; each <= TRACE_DETACHED; each++)
         series(to, "state", trace_state_name(each), state == each);
     metric(to, "observed_time_seconds", "The moment that these figures describe.",
            observed_unix_seconds);

@@ -50,6 +50,13 @@ void json_process(json_object *parent, const struct analysis *analysis)
                    model->state == TRACE_EXITED ? recorded->exit_status : NAN);
     json_put_count(process, "parent_pid", recorded->parent_pid);
     json_put_bool(process, "forked", recorded->forked);
+    if (model_is_attached(model)) {
+        json_object *attached = json_put_object(process, "attached");
+        json_put_count(attached, "age_ns", model->attachment.age_ns);
+        json_put_figure(attached, "older_bytes", model->attachment.older_bytes);
+    } else {
+        json_put_null(process, "attached");
+    }
     json_put_text(process, "executable", recorded->executable);
     put_list(process, "arguments", recorded->arguments);
     put_list(process, "settings", recorded->settings);

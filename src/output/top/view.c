@@ -223,6 +223,8 @@ static void draw_status(const struct top_view *view)
         screen_print(INK_BAR, "exited with status %d  ", model->process.exit_status);
     else if (model->state == TRACE_REPLACED)
         screen_print(INK_BAR, "replaced by another program  ");
+    else if (model->state == TRACE_DETACHED)
+        screen_print(INK_BAR, "detached  ");
     else if (model->state == TRACE_UNFINISHED)
         screen_print(INK_BAR, "%s  ", model_was_killed(model) ? "killed" : "ended");
     else
