@@ -2,7 +2,9 @@
 
 #include "replay/batches.h"
 #include "replay/sampled/calibrate.h"
+#include "replay/sampled/evictions.h"
 #include "replay/sampled/spread.h"
+#include "wire/less.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,6 +16,10 @@ enum { READING_NS = 1000000, READING_BYTES = 1 << 20, READINGS_BY_TIME = 2000 };
 
 // A worker that really waits does so only for the end of a long run.
 static const uint64_t WAITED_NS = UINT64_C(120) * 1000000000;
+
+// Evicted blocks that wait are this share of the live bytes' peak at most, and wait for this long.
+static const double EVICTED_SHARE = 0.03;
+static const uint64_t EVICTED_NS = 1000000000;
 
 enum { FIRST_CALL_BYTES = 32, PROGRESS_CALLS = 1 << 16 };
 
@@ -37,10 +43,12 @@ struct expansion {
     GRand *random;
     uint64_t now_ns, clock_ns, checked_ns;
     uint64_t unread_bytes;
+    struct evictions evictions;
 };
 
 static void set_clock(struct expansion *expansion, uint64_t time_ns)
 {
+    evictions_flush(&expansion->evictions, wire_less(time_ns, EVICTED_NS));
     batches_set_clock(expansion->batches, time_ns, time_ns + WAITED_NS < expansion->lives->end_ns,
                       expansion->script);
     expansion->clock_ns = time_ns;
@@ -84,8 +92,9 @@ static uint32_t allocate(struct expansion *expansion, const struct life *life)
 }
 
 // A copy may outlive the thread that freed its sample, and must not start it again.
-static void release(struct expansion *expansion, unsigned thread, uint32_t handle)
+static void release(void *context, unsigned thread, uint32_t handle)
 {
+    struct expansion *expansion = context;
     batches_add(expansion->batches, batches_is_started(expansion->batches, thread) ? thread : 0,
                 (struct script_step){.code = SCRIPT_FREE, .handle = handle});
     batches_release_handle(expansion->batches, handle);
@@ -104,6 +113,8 @@ static void start_thread(struct expansion *expansion, unsigned thread)
 static void give_birth(struct expansion *expansion, struct brood *brood)
 {
     const struct wire_life *sample = &brood->life->sample;
+    if (brood->life->replaces)
+        evictions_make_room(&expansion->evictions, sample->requested_bytes, sample->slot);
     if (sample->born_by == WIRE_STREAM_THREAD_START)
         start_thread(expansion, sample->slot);
     else if (sample->born_by == WIRE_STREAM_TRIM)
@@ -126,7 +137,11 @@ static void put_to_death(struct expansion *expansion, struct brood *brood)
         uint32_t *alive = &brood->handles[brood->dead];
         size_t pick =
             life->last_death_ns ? 0 : g_rand_int(expansion->random) % (brood->born - brood->dead);
-        release(expansion, life->sample.ending_slot, alive[pick]);
+        if (life->is_replaced)
+            evictions_add(&expansion->evictions, life->sample.requested_bytes,
+                          life->sample.ending_slot, alive[pick], expansion->now_ns);
+        else
+            release(expansion, life->sample.ending_slot, alive[pick]);
         alive[pick] = alive[0];
     }
     brood->dead++;
@@ -219,6 +234,7 @@ void expand_write(const struct plan *plan, uint64_t checked_ns, FILE *script,
         .inherited = g_new0(uint32_t, plan->lives->count),
         .random = g_rand_new_with_seed(1),
         .checked_ns = checked_ns,
+        .evictions = {release, &expansion, EVICTED_SHARE * (double)plan->peak_live_bytes},
     };
     fill_queue(&expansion);
     for (uint64_t calls = 0; expansion.queued && !ferror(script); calls++) {
@@ -226,6 +242,7 @@ void expand_write(const struct plan *plan, uint64_t checked_ns, FILE *script,
             progress->report(progress->context, fmin((double)calls / (double)plan->events, 1));
         take_next(&expansion);
     }
+    evictions_flush(&expansion.evictions, UINT64_MAX);
     // The first takes the last stretch's reading, and the second that of the pause after it.
     set_clock(&expansion, plan->end_ns);
     set_clock(&expansion, plan->end_ns);

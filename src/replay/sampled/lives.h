@@ -19,6 +19,7 @@ struct life {
         last_death_ns; // if not 0, each copy lives as long as the sample did, but not past this
     struct life *successor; // the block that realloc made of it, or NULL
     bool is_successor;
+    bool replaces, is_replaced; // its births, or its deaths, alternate with the other on a thread
 };
 
 struct lives {

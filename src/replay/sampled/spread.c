@@ -129,6 +129,8 @@ static void pair_up(const struct event *first, const struct event *end)
     size_t births = 0, deaths = 0;
     for (const struct event *event = first; event < end; event++)
         *(event->is_death ? &deaths : &births) += 1;
+    for (const struct event *event = first; deaths && event < end; event++)
+        event->life->replaces |= !event->is_death;
     const struct event *birth = first - 1;
     for (size_t dead = 0, born = 0; births && first < end; first++) {
         if (!first->is_death)
@@ -138,11 +140,11 @@ static void pair_up(const struct event *first, const struct event *end)
                 continue;
         first->life->deaths = birth->life->births;
         first->life->last_death_ns = 0;
+        first->life->is_replaced = true;
     }
 }
 
-// A cache frees a block for each that it allocates, and the allocator hands the same one back. The
-// samples of the two flows are independent, and would drift apart by megabytes.
+// Between the streaks a thread replaces blocks, as a cache does: see evictions.h.
 static void pair_between_streaks(const struct event *first, const struct event *end)
 {
     for (const struct event *streak = first, *next = first; streak < end; streak = next) {
