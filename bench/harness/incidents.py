@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from harness import build, mariadb, myrocks, rocksdb, sorts, sysbench
@@ -26,6 +26,7 @@ class Incident:
     program: str  # as its trace is named
     prepared: Callable[[], contextlib.AbstractContextManager[Run]]
     goes_idle: bool = False  # else its load goes on while it is looked at
+    actions: dict[str, Look] = field(default_factory=dict)  # cures that need no restart, by setting
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ import re
 import tempfile
 import time
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 from harness import build, traces
@@ -81,7 +82,7 @@ class Runs:
         )
 
     def recorded(self, backend: Backend) -> tuple[Footprint, Path]:
-        """With its trace of that moment. The process is then trimmed, and kept as "call ..."."""
+        """With its trace of that moment. What needs no restart is then done, and kept by name."""
         trace, program = self._path("recorded", ".mtrace"), self.incident.program
         if footprint := self.kept("recorded"):
             return footprint, trace
@@ -89,9 +90,11 @@ class Runs:
 
             def copy_and_trim(pid: int) -> None:
                 measure([build.tool(), "pack", "-o", trace, traces.newest(Path(name), program)])
-                if backend.name in TRIMS:
-                    call_in(pid, TRIMS[backend.name])
-                    self._keep(f"call {TRIMS[backend.name]}", Footprint.of(pid))
+                call = TRIMS.get(backend.name)
+                trims = {f"call {call}": partial(call_in, call=call)} if call else {}
+                for setting, act in (self.incident.actions or trims).items():
+                    act(pid)
+                    self._keep(setting, Footprint.of(pid))
 
             return self._run(
                 "recorded", backend, backend.preloaded(Path(name)), copy_and_trim

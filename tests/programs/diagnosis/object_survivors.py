@@ -25,3 +25,6 @@ while time.monotonic() < end and rss_bytes() > peak_bytes / 2:
     bytes(100_000)
     time.sleep(0.02)
 print("rss", rss_bytes())
+if "wait" in sys.argv:
+    sys.stdout.flush()
+    sys.stdin.read()
