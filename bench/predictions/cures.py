@@ -21,6 +21,8 @@ RIVALS = (
     "tcmalloc",
 )
 FIRST_SAVES_OF_BEST = 0.8
+# Advice to read an allocator's own figures, which is no cure.
+LOOKS = ("redis-cli INFO memory", "call sys._debugmallocstats()")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def _examine(case: str, runs: Runs, backend: Backend) -> list[list[str]]:
     before, trace = runs.recorded(backend)
     rows, savings = [], []
     for cure in traces.report(trace)["cures"]:
+        if cure["setting"] in LOOKS:
+            continue
         after = _applied(runs, backend, cure)
         savings.append(Saved.between(before, after) if after else None)
         name = ("avoid " if cure["kind"] == "avoid" else "") + cure["setting"]

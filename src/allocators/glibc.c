@@ -153,8 +153,7 @@ const struct allocator glibc_allocator = {
     .options = {"GLIBC_TUNABLES", ":", '='},
     .option_for_variable = tunable_for,
     .read_tuning = read_tuning,
-    .marks = {"glibc", .functions = "^(__libc_)?(malloc|calloc|realloc|memalign)$|^sysmalloc",
-              .statistics = "malloc_info()"},
+    .marks = {"glibc", .statistics = "malloc_info()"},
     .why_holds = "glibc gives back only the top of a heap, and puts large blocks in new mappings "
                  "when no free stretch is long enough.",
     .block_bytes = block_bytes,

@@ -2,6 +2,7 @@
 
 #include "collect/observe.h"
 #include "collect/oom_evidence.h"
+#include "programs/program.h"
 #include "symbols/symbols.h"
 #include "trace/pack.h"
 
@@ -34,11 +35,25 @@ static void add_present(struct trace_parts *parts, struct trace *trace)
         add_sealed(&parts->surveys, &trace->surveys.items[surveys], sizeof(struct wire_survey));
 }
 
+// By these a stripped module's built-in allocator is told.
+static GPtrArray *list_marks(void)
+{
+    GPtrArray *texts = g_ptr_array_new();
+    for (const struct program *const *each = known_programs; *each; each++)
+        if ((*each)->own_allocator.text)
+            g_ptr_array_add(texts, (char *)(*each)->own_allocator.text);
+    for (const struct allocator *const *each = known_allocators; *each; each++)
+        if ((*each)->marks.text)
+            g_ptr_array_add(texts, (char *)(*each)->marks.text);
+    return texts;
+}
+
 static void add_symbols(struct trace_parts *parts, const struct trace *trace, GPtrArray *remarks)
 {
     struct symbols *symbols = symbols_new(trace);
     g_bytes_unref(parts->symbols);
-    parts->symbols = symbols_save(symbols);
+    g_autoptr(GPtrArray) marks = list_marks();
+    parts->symbols = symbols_save(symbols, marks);
     for (size_t i = 0; i < trace->modules.count; i++) {
         enum module_state state = symbols_module_state(symbols, i);
         if (trace->modules.items[i].path[0] == '/' &&

@@ -2,6 +2,8 @@
 #include "findings/advice.h"
 #include "findings/rules.h"
 
+#define MOST_OF_IT 0.8
+
 static const struct ledger *fullest_before(const struct analysis *analysis,
                                            const struct ledger *now)
 {
@@ -29,7 +31,10 @@ static void explain_cached_top(struct finding *finding, const struct analysis *a
         finding, "glibc gives a heap back from the top down, and stops at a block that waits in a "
                  "thread's cache (tcache) or a fast bin. No live block lies above that memory.");
     finding_measure(finding, "cache_pinned_bytes", UNIT_BYTES, pinned);
-    advise(finding, analysis, top->fast_blocks ? AIL_TINY_CACHED_TOP : AIL_CACHED_TOP, pinned);
+    // Below the free memory that was seen, other cached blocks may pin any of the rest.
+    struct figure free_pages = finding->ledger->rows[LEDGER_RETAINED];
+    advise(finding, analysis, top->fast_blocks ? AIL_TINY_CACHED_TOP : AIL_CACHED_TOP,
+           pinned.value < MOST_OF_IT * free_pages.value ? figure_bound(free_pages.value) : pinned);
 }
 
 static double fall_from_own_peak(const struct analysis *analysis, const struct site *site,

@@ -4,10 +4,14 @@
 //      struct saved_symbol[symbol_count]    by frame; a frame's symbols are innermost first
 //      uint8_t[module_count]                enum module_state
 //      strings, each ending in a NUL        numbered from 1; number 0 is "none"
+//
+// The labels at a module's SAVED_TEXTS_ADDRESS are texts that were found among its constants.
 #pragma once
 
 #include "symbols/symbols.h"
 #include "trace/trace.h"
+
+#define SAVED_TEXTS_ADDRESS (UINT64_MAX >> 16)
 
 struct saved_symbols {
     GArray *symbols;       // struct symbol, by frame

@@ -36,8 +36,18 @@ enum module_state symbols_module_state(struct symbols *symbols, size_t module)
     return found ? found->state : MODULE_MISSING;
 }
 
+static wire_frame frame_of_texts(size_t module)
+{
+    return wire_frame_make((unsigned)module, SAVED_TEXTS_ADDRESS);
+}
+
 bool symbols_module_has_text(struct symbols *symbols, size_t module, const char *text)
 {
+    const GArray *saved =
+        g_hash_table_lookup(symbols->by_frame, &(wire_frame){frame_of_texts(module)});
+    for (size_t i = 0; saved && i < saved->len; i++)
+        if (g_str_equal(g_array_index(saved, struct symbol, i).label, text))
+            return true;
     const struct module *found = module_list_open(&symbols->list, module);
     return found && found->binary && binary_has_text(found->binary, text);
 }
@@ -152,7 +162,21 @@ static int by_frame_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-GBytes *symbols_save(struct symbols *symbols)
+static void save_texts(struct symbols *symbols, size_t module, const GPtrArray *texts, GArray *all)
+{
+    for (size_t i = 0; texts && i < texts->len; i++)
+        if (symbols_module_has_text(symbols, module, texts->pdata[i]))
+            g_array_append_val(
+                all, ((struct symbol){.label = texts->pdata[i], .frame = frame_of_texts(module)}));
+}
+
+static int by_frame_of_symbol(const void *left, const void *right)
+{
+    return by_frame_value(&((const struct symbol *)left)->frame,
+                          &((const struct symbol *)right)->frame);
+}
+
+GBytes *symbols_save(struct symbols *symbols, const GPtrArray *texts)
 {
     g_autoptr(GArray) frames = g_array_copy(symbols->frames);
     g_array_sort(frames, by_frame_value);
@@ -168,7 +192,10 @@ GBytes *symbols_save(struct symbols *symbols)
     for (size_t i = 0; i < symbols->list.modules->len; i++) {
         uint8_t state = symbols_module_state(symbols, i);
         g_array_append_val(states, state);
+        if (state == MODULE_STRIPPED)
+            save_texts(symbols, i, texts, all);
     }
+    g_array_sort(all, by_frame_of_symbol); // stable, so a frame's symbols keep their order
     return saved_symbols_encode((struct saved_symbols){all, states});
 }
 

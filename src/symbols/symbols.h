@@ -66,9 +66,10 @@ struct symbol_list symbols_of_site(struct symbols *symbols, size_t site);
 // `module` indexes the trace's modules.
 enum module_state symbols_module_state(struct symbols *symbols, size_t module);
 
-// Whether the module's constants have this text, which must be static. False if its file is not at
-// hand, as for a packed trace.
+// Whether the module's constants have this text, which must be static. A packed trace knows that
+// only of the texts that were saved.
 bool symbols_module_has_text(struct symbols *symbols, size_t module, const char *text);
 
-// Names every frame of the trace, as the bytes that a packed trace keeps.
-GBytes *symbols_save(struct symbols *symbols);
+// Names every frame of the trace, as the bytes that a packed trace keeps. It also keeps which of
+// `texts`, which may be NULL, each stripped module has.
+GBytes *symbols_save(struct symbols *symbols, const GPtrArray *texts);

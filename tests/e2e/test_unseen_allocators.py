@@ -69,6 +69,8 @@ def test_jemalloc_linked_into_a_program(sandbox, flags):
     finding = bypassed_alone(trace, "jemalloc", "bundled")
     assert finding["bytes_at_stake"] == pytest.approx(64 * MIB, rel=0.15)
     assert finding["summary"].startswith("Up to") == bool(flags)
+    malltrace("pack", "-o", sandbox.cwd / "packed.mtrace", trace)
+    assert findings(sandbox.cwd / "packed.mtrace")["bypassed"]["summary"] == finding["summary"]
 
 
 @pytest.mark.parametrize(("name", "call"), [("tcmalloc", "tc_malloc"), ("mimalloc", "mi_malloc")])

@@ -95,7 +95,7 @@ static void saved_names_come_back(G_GNUC_UNUSED void **state)
     assert_null(stack.items[2].function);
     assert_string_equal(stack.items[2].module, "/nonexistent/x");
     assert_int_equal(symbols_module_state(symbols, 0), MODULE_CHANGED);
-    g_autoptr(GBytes) again = symbols_save(symbols);
+    g_autoptr(GBytes) again = symbols_save(symbols, NULL);
     assert_true(g_bytes_equal(again, saved));
     symbols_free(symbols);
 }
