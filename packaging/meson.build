@@ -26,7 +26,7 @@ scdoc = find_program('scdoc', required: false)
 pages = ['malltrace.1', 'libmalltrace.7']
 foreach verb : [
   'clean', 'compare', 'diff', 'doctor', 'dump', 'export', 'list',
-  'pack', 'replay', 'report', 'run', 'top', 'tune', 'watch',
+  'pack', 'replay', 'report', 'run', 'top', 'trim', 'tune', 'watch',
 ]
   pages += 'malltrace-@0@.1'.format(verb)
 endforeach

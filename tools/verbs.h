@@ -8,6 +8,7 @@
     X(report, "[TRACE|PID]", "say where the memory is, why, and what to change")           \
     X(top, "PID", "show a running process live")                                           \
     X(watch, "PID", "add measurements from outside to a running process's trace")          \
+    X(trim, "PID", "have a running process give its freed memory back")                    \
     X(diff, "A B", "show what changed between two traces")                                 \
     X(compare, "-- COMMAND...", "measure a command on several allocators")                 \
     X(replay, "TRACE", "predict other allocators' RSS from a full trace")                  \

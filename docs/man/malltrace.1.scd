@@ -37,6 +37,9 @@ Most verbs take a trace's path or a pid, and default to the newest trace.
 *malltrace-watch*(1)
 	Add measurements from outside to a running process's trace.
 
+*malltrace-trim*(1)
+	Have a running process give its freed memory back.
+
 *malltrace-diff*(1)
 	Show what changed between two traces.
 

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "allocators/cure.h"
+#include "allocators/trimmer.h"
 #include "wire/allocators.h"
 
 // A variable whose value is a list of options.
@@ -34,13 +35,15 @@ struct allocator {
     void (*read_tuning)(GStrv settings, unsigned version, struct tuning *tuning);
 
     struct allocator_marks marks;
-    const char *own_call;  // an example of its entry points that the shim does not see
+    const char *own_call;    // an example of its entry points that the shim does not see
     const char *thread_name; // of the threads that it starts for itself
-    const char *why_holds; // a sentence on why it keeps more than was ever in use
+    const char *why_holds;   // a sentence on why it keeps more than was ever in use
 
     // What a request takes from the heap, and the advice for when that is less than elsewhere.
     double (*block_bytes)(double request_bytes);
     struct cure_row rounds_better;
+
+    struct trimmer trimmer;
 
     const char *worth_replaying[5]; // settings
     const struct cure_row *cures;
@@ -69,6 +72,13 @@ struct tuning allocator_tuning(const struct allocator *allocator, GStrv settings
 #define NO_LONGER_ASKING(variable)                              \
     .setting = (variable), .applies = cure_asks_for_huge_pages, \
     .note = "The allocator then no longer asks for huge pages."
+#define TRIM_NOW                                                                                \
+    CURE_ACTION,                                                                                \
+        .setting = "malltrace trim {pid}", .applies = cure_can_trim, .is_at_once = true,        \
+        .risk = RISK_FILLS_AGAIN, .reach = REACH_FREE_PAGES,                                    \
+        .note =                                                                                 \
+            "No restart: it borrows one idle thread for the call. The heap can fill up again, " \
+            "and --every 10s then holds it down."
 #define TO_PURGING_JEMALLOC(why)                                                         \
     .switches_to = &jemalloc_allocator, .setting = "MALLOC_CONF=background_thread:true", \
     .note = why " jemalloc then gives back what stays free for 10 to 20 s."

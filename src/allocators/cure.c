@@ -11,10 +11,12 @@ static char *fill_in(const char *text, const struct cure_facts *facts)
         room_bytes *= 2;
     g_autofree char *digits = g_strdup_printf("%" G_GUINT64_FORMAT, room_bytes);
     g_autofree char *threads = g_strdup_printf("%u", facts->threads);
+    g_autofree char *pid = g_strdup_printf("%d", facts->trimmable_pid);
     GString *filled = g_string_new(text);
     g_string_replace(filled, "{room_bytes}", digits, 0);
     g_string_replace(filled, "{room}", BYTES(room_bytes), 0);
     g_string_replace(filled, "{threads}", threads, 0);
+    g_string_replace(filled, "{pid}", pid, 0);
     g_string_replace(filled, "{allocator}", facts->name, 0);
     return g_string_free(filled, false);
 }

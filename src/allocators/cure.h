@@ -75,6 +75,7 @@ struct cure_facts {
     struct tuning tuning;
     unsigned threads;
     uint64_t peak_rss_bytes;
+    pid_t trimmable_pid; // its own, if `malltrace trim` can be run on it now; else 0
 
     bool is_mostly_at_tops; // of what is at stake
     bool is_mostly_tiny;    // in blocks that fit glibc's fast bins
@@ -91,8 +92,18 @@ static inline bool cure_asks_for_huge_pages(const struct cure_facts *facts)
     return facts->tuning.huge_pages_asked_by != NULL;
 }
 
-// In `setting` and `note`, {allocator} and {threads} stand for those facts. {room} is a power of
-// two that holds the peak of RSS, in words, and {room_bytes} is the same in digits.
+static inline bool cure_can_trim(const struct cure_facts *facts)
+{
+    return facts->trimmable_pid != 0;
+}
+
+static inline bool cure_cannot_trim(const struct cure_facts *facts)
+{
+    return !cure_can_trim(facts);
+}
+
+// In `setting` and `note`, {allocator}, {threads} and {pid} stand for those facts. {room} is a
+// power of two that holds the peak of RSS, in words, and {room_bytes} is the same in digits.
 struct cure_row {
     unsigned addresses; // of enum ailment
     enum cure_kind kind;
@@ -104,6 +115,7 @@ struct cure_row {
 
     unsigned since, before; // the versions that it holds for; 0 leaves that end open
     bool (*applies)(const struct cure_facts *facts); // NULL: always
+    bool is_at_once;   // one command, with no restart, so it comes first if it saves enough
     bool is_next_step; // only if the process already runs with the row before
 };
 

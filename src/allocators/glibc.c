@@ -100,8 +100,9 @@ static const struct cure_row cures[] = {
      .note = "Setting it stops both thresholds from moving. Each block of 128 KiB or more then "
              "costs two system calls and fresh page faults."},
     {IN_HEAPS, TO_PURGING_JEMALLOC("Needs no change to the program, and no shared lock.")},
+    {IN_HEAPS | AIL_CACHED_TOP | AIL_TINY_CACHED_TOP, TRIM_NOW},
     {IN_HEAPS, CURE_ACTION, .setting = "call malloc_trim(0)", .risk = RISK_FILLS_AGAIN,
-     .reach = REACH_TRIMMED,
+     .applies = cure_cannot_trim, .reach = REACH_TRIMMED,
      .note = "It needs no restart, and locks each arena in turn while it works. The heap fills up "
              "again, so call it after the program has freed much, or on a timer."},
 
@@ -144,6 +145,11 @@ static const struct cure_row cures[] = {
     {0},
 };
 
+static bool release(struct remote *remote)
+{
+    return REMOTE_CALL(remote, "malloc_trim", 0) != REMOTE_FAILED;
+}
+
 const struct allocator glibc_allocator = {
     .id = WIRE_GLIBC,
     .file_prefixes = {"libc.so.6", "libc-2."},
@@ -161,6 +167,7 @@ const struct allocator glibc_allocator = {
                       .setting = "run on glibc's malloc",
                       .note = "It rounds to 16 bytes. Take {allocator} out of LD_PRELOAD or the "
                               "link line, and watch for memory stranded in arenas."},
+    .trimmer = {release},
     .worth_replaying = {"MALLOC_ARENA_MAX=1", "MALLOC_ARENA_MAX=2", "MALLOC_MMAP_THRESHOLD_=131072",
                         "MALLOC_TRIM_THRESHOLD_=131072"},
     .cures = cures,

@@ -62,6 +62,7 @@ static const struct cure_row cures[] = {
     {AIL_FREE_PAGES, .setting = "MALLOC_CONF=dirty_decay_ms:0", .risk = RISK_SLOWER,
      .is_next_step = true, .reach = REACH_FREE_PAGES,
      .note = "Gives each free page back at once, at the price of more page faults."},
+    {AIL_FREE_PAGES | AIL_LAZY_FREE, TRIM_NOW},
 
     {AIL_THREAD_CACHES, .setting = "MALLOC_CONF=tcache_max:1024",
      .note = "Caches only blocks up to 1 KiB, which keeps most of the speed. Before jemalloc 5.3 "
@@ -91,6 +92,37 @@ static const struct cure_row cures[] = {
     {0},
 };
 
+#define ALL_ARENAS "4096" // since 5.0
+
+static bool read_statistic(struct remote *remote, const char *name, uint64_t *value)
+{
+    uint64_t answer = REMOTE_WORD(remote, 0);
+    if (REMOTE_CALL(remote, "mallctl", REMOTE_TEXT(remote, name), answer,
+                    REMOTE_WORD(remote, sizeof *value)) != 0)
+        return false;
+    *value = remote->word_at(remote, answer);
+    return true;
+}
+
+// Its statistics are those of the last epoch. Muzzy pages have had MADV_FREE, and count in RSS.
+static bool count_free_bytes(struct remote *remote, uint64_t *bytes)
+{
+    uint64_t page_bytes, dirty, muzzy;
+    if (REMOTE_CALL(remote, "mallctl", REMOTE_TEXT(remote, "epoch"), 0, 0, REMOTE_WORD(remote, 1),
+                    sizeof(uint64_t)) != 0 ||
+        !read_statistic(remote, "arenas.page", &page_bytes) ||
+        !read_statistic(remote, "stats.arenas." ALL_ARENAS ".pdirty", &dirty) ||
+        !read_statistic(remote, "stats.arenas." ALL_ARENAS ".pmuzzy", &muzzy))
+        return false;
+    *bytes = (dirty + muzzy) * page_bytes;
+    return true;
+}
+
+static bool release(struct remote *remote)
+{
+    return REMOTE_CALL(remote, "mallctl", REMOTE_TEXT(remote, "arena." ALL_ARENAS ".purge")) == 0;
+}
+
 const struct allocator jemalloc_allocator = {
     .id = WIRE_JEMALLOC,
     .variable_prefixes = {"MALLOC_CONF=", "JE_MALLOC_CONF="},
@@ -106,6 +138,8 @@ const struct allocator jemalloc_allocator = {
     .block_bytes = block_bytes,
     .rounds_better = {TO_PURGING_JEMALLOC(
         "Its blocks have no header, and its classes fit these sizes better.")},
+    .trimmer = {release, .count_free_bytes = count_free_bytes, .built_in_prefix = "je_",
+                .may_start_threads = true},
     .worth_replaying = {"MALLOC_CONF=dirty_decay_ms:0"},
     .cures = cures,
 };

@@ -53,5 +53,6 @@ const struct allocator mimalloc_allocator = {
     .own_call = "mi_malloc",
     .why_holds = "mimalloc keeps a heap for each thread. A block freed by another thread is not "
                  "reused until its owner allocates again.",
+    .trimmer = {.why_not = "only the thread that owns a heap can give its pages back"},
     .cures = cures,
 };

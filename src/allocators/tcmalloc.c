@@ -35,8 +35,9 @@ static const struct cure_row cures[] = {
      .reach = REACH_FREE_PAGES,
      .note = "Gives free spans back at once, at the price of more page faults. Not for gperftools "
              "2.4 or 2.5, where its cost is quadratic."},
+    {AIL_FREE_PAGES, TRIM_NOW},
     {AIL_FREE_PAGES, CURE_ACTION, .setting = "call MallocExtension_ReleaseFreeMemory()",
-     .risk = RISK_FILLS_AGAIN, .reach = REACH_FREE_PAGES,
+     .risk = RISK_FILLS_AGAIN, .reach = REACH_FREE_PAGES, .applies = cure_cannot_trim,
      .note = "After the program has freed much, or on a timer. It needs no restart."},
     {AIL_THREAD_CACHES, .setting = "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES=8388608",
      .reach = REACH_SOME,
@@ -61,6 +62,21 @@ static const struct cure_row cures[] = {
     {0},
 };
 
+static bool count_free_bytes(struct remote *remote, uint64_t *bytes)
+{
+    uint64_t answer = REMOTE_WORD(remote, 0);
+    if (REMOTE_CALL(remote, "MallocExtension_GetNumericProperty",
+                    REMOTE_TEXT(remote, "tcmalloc.pageheap_free_bytes"), answer) <= 0)
+        return false;
+    *bytes = remote->word_at(remote, answer);
+    return true;
+}
+
+static bool release(struct remote *remote)
+{
+    return REMOTE_CALL(remote, "MallocExtension_ReleaseFreeMemory", 0) != REMOTE_FAILED;
+}
+
 const struct allocator tcmalloc_allocator = {
     .id = WIRE_TCMALLOC,
     .variable_prefixes = {"TCMALLOC_"},
@@ -69,6 +85,7 @@ const struct allocator tcmalloc_allocator = {
               .statistics = "MallocExtension::GetStats()"},
     .own_call = "tc_malloc",
     .why_holds = "tcmalloc gives free spans back slowly, and grows when none is long enough.",
+    .trimmer = {release, .count_free_bytes = count_free_bytes},
     .worth_replaying = {"TCMALLOC_RELEASE_RATE=10"},
     .cures = cures,
 };

@@ -2,6 +2,7 @@
 
 #include "analysis/ceilings.h"
 #include "analysis/reach.h"
+#include "inject/target.h"
 
 const char *releaser_name(const struct analysis *analysis)
 {
@@ -22,6 +23,12 @@ const char *releaser_place(const struct analysis *analysis)
     return places[analysis->kernel.releaser.inside];
 }
 
+static pid_t trimmable_pid(const struct analysis *analysis)
+{
+    const struct model *model = analysis->model;
+    return INJECT_IS_TESTED_HERE && analysis_is_of_the_present(analysis) ? model->visible_pid : 0;
+}
+
 static struct cure_facts gather_facts(const struct analysis *analysis, const struct ledger *ledger,
                                       struct figure bytes)
 {
@@ -33,6 +40,7 @@ static struct cure_facts gather_facts(const struct analysis *analysis, const str
         .tuning = model_tuning(model),
         .threads = analysis->timeline.peak_threads,
         .peak_rss_bytes = analysis->timeline.peak_rss_bytes,
+        .trimmable_pid = trimmable_pid(analysis),
         .is_mostly_at_tops = ledger && ledger->arena_top_bytes.value >= bytes.value / 2,
         .is_mostly_tiny = ceilings_tiny_block_bytes(analysis) >= bytes.value / 2,
         .arenas_hold_large_blocks = reach_large_blocks_fill_arenas(analysis),

@@ -1,4 +1,5 @@
 // On other processors inject_open refuses, so there is never a target to borrow from.
+#include "inject/arena_tops.h"
 #include "inject/borrow.h"
 
 #ifndef __x86_64__
@@ -32,6 +33,11 @@ bool inject_call(struct inject_loan *loan, uint64_t function,
 }
 
 void inject_give_back(struct inject_loan *loan)
+{
+    g_assert_not_reached();
+}
+
+bool arena_tops_release(struct inject_loan *loan, const struct glibc_walk *walk, GError **error)
 {
     g_assert_not_reached();
 }

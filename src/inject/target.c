@@ -9,12 +9,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-#ifdef __x86_64__
-enum { IS_TESTED_HERE = true };
-#else
-enum { IS_TESTED_HERE = false };
-#endif
-
 bool inject_fail(GError **error, enum inject_error code, const char *format, ...)
 {
     va_list arguments;
@@ -59,7 +53,7 @@ static bool inspect(struct inject_target *target, GError **error)
         return inject_fail(error, is_gone ? INJECT_GONE : INJECT_REFUSED, "%s", cause->message);
     }
     const struct binary *program = target->process->program;
-    if (!IS_TESTED_HERE || program->machine != EM_X86_64 || program->bits != 64)
+    if (!INJECT_IS_TESTED_HERE || program->machine != EM_X86_64 || program->bits != 64)
         return inject_fail(error, INJECT_REFUSED,
                            "process %d runs on %s, and acting on a live process has been tested "
                            "only on x86-64",
@@ -98,6 +92,14 @@ void inject_close(struct inject_target *target)
     g_clear_pointer(&target->objects, g_array_unref);
     process_free(target->process);
     g_free(target);
+}
+
+bool inject_check_alive(const struct inject_target *target, GError **error)
+{
+    char byte;
+    return inject_read(target, target->libc->dynamic_address, &byte, 1) ||
+           inject_fail(error, INJECT_GONE, "process %d has ended, or runs another program",
+                       target->pid);
 }
 
 bool inject_read(const struct inject_target *target, uint64_t address, void *to, size_t bytes)

@@ -4,6 +4,12 @@
 
 #include "proc/process.h"
 
+#ifdef __x86_64__
+enum { INJECT_IS_TESTED_HERE = true };
+#else
+enum { INJECT_IS_TESTED_HERE = false };
+#endif
+
 #define INJECT_ERROR (g_quark_from_static_string("inject"))
 
 enum inject_error {
@@ -34,6 +40,9 @@ struct inject_target {
 // Refuses another architecture, a program without glibc, and a process that we may not trace.
 struct inject_target *inject_open(pid_t pid, GError **error);
 void inject_close(struct inject_target *target);
+
+// Fails with INJECT_GONE once the process has ended or called exec.
+bool inject_check_alive(const struct inject_target *target, GError **error);
 
 // These fail once the process has called exec, so no address outlives its program.
 bool inject_read(const struct inject_target *target, uint64_t address, void *to, size_t bytes);

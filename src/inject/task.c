@@ -44,6 +44,7 @@ void task_parse(const char *status, struct task *task)
         .seccomp_mode = (int)number(text, "Seccomp", 10),
         .has_shadow_stack = strstr(features, "shstk") != NULL,
         .caught_signals = number(text, "SigCgt", 16),
+        .locked_bytes = number(text, "VmLck", 10) * 1024,
         .switches = number(text, "voluntary_ctxt_switches", 10),
     };
     task->own_pid = innermost(text, "NStgid", task->pid);

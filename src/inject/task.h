@@ -13,6 +13,7 @@ struct task {
     int seccomp_mode;
     bool has_shadow_stack;
     uint64_t caught_signals; // bit 0 is signal 1
+    uint64_t locked_bytes;   // of the process's address space
     uint64_t switches;       // how often it has gone to sleep
 };
 

@@ -89,6 +89,13 @@ static int group_of(const struct offer *offer)
     return offer->cure.kind == CURE_AVOID ? 2 : !offer->is_needed;
 }
 
+// What helps now buys the time for what lasts.
+static bool helps_at_once(const struct offer *offer, const struct offer *most)
+{
+    return offer->cure.row && offer->cure.row->is_at_once && group_of(offer) == group_of(most) &&
+           offer->worth >= WORTH_OFFERING * most->worth;
+}
+
 // The offers from `first` on are still to be ranked. Among equals the earlier one stays ahead.
 static unsigned best_from(const GArray *offers, unsigned first)
 {
@@ -97,6 +104,9 @@ static unsigned best_from(const GArray *offers, unsigned first)
         if (group_of(offer) < group_of(most) ||
             (group_of(offer) == group_of(most) && offer->worth > most->worth))
             most = offer;
+    for (const struct offer *offer = &items[first]; offer < items + offers->len; offer++)
+        if (helps_at_once(offer, most))
+            return (unsigned)(offer - items);
     for (const struct offer *offer = &items[first]; offer < items + offers->len; offer++)
         if (offer == most ||
             (group_of(offer) == group_of(most) && offer->worth >= AS_GOOD * most->worth))

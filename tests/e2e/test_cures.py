@@ -13,7 +13,8 @@ from rig.advice import MIB
 JEMALLOC = "LD_PRELOAD=libjemalloc.so.2 MALLOC_CONF=background_thread:true"
 ONE_ARENA = "MALLOC_ARENA_MAX=1"
 THRESHOLD = "MALLOC_MMAP_THRESHOLD_=131072"
-TRIM = "call malloc_trim(0)"
+TRIM = "malltrace trim PID"
+OWN_TRIM = "call malloc_trim(0)"
 
 
 def idle(sandbox, *options, host="stranded", **keywords):
@@ -23,16 +24,20 @@ def idle(sandbox, *options, host="stranded", **keywords):
     )
 
 
-def cures_of(sandbox, process):
-    cures = report(sandbox.trace_of(process.pid))["cures"]
-    by_setting = {cure["setting"]: cure for cure in cures if cure["kind"] != "avoid"}
+def cures_of(sandbox, process, trace=None):
+    cures = report(trace or sandbox.trace_of(process.pid))["cures"]
+    by_setting = {
+        cure["setting"].replace(f"trim {process.pid}", "trim PID"): cure
+        for cure in cures
+        if cure["kind"] != "avoid"
+    }
     assert len({cure["setting"] for cure in cures}) == len(cures)
     return by_setting
 
 
 def test_one_arena_comes_after_a_cure_that_saves_as_much(sandbox):
     cures = cures_of(sandbox, idle(sandbox))
-    assert list(cures) == [JEMALLOC, TRIM, ONE_ARENA]
+    assert list(cures) == [TRIM, JEMALLOC, ONE_ARENA]
     assert cures[ONE_ARENA][promises.NOW] == pytest.approx(cures[JEMALLOC][promises.NOW], rel=0.1)
     assert cures[ONE_ARENA]["risk"] == "serialises"
     assert cures[TRIM][promises.AT_PEAK] is None
@@ -43,7 +48,7 @@ def test_large_blocks_get_the_threshold_and_not_one_arena(sandbox):
     findings = report(sandbox.trace_of(process.pid))["findings"]
     assert any("stranded" in finding["summary"] for finding in findings)
     cures = cures_of(sandbox, process)
-    assert list(cures) == [THRESHOLD, JEMALLOC, TRIM]
+    assert list(cures) == [TRIM, THRESHOLD, JEMALLOC]
 
     cured = idle(sandbox, "large", traced=False, env={"MALLOC_MMAP_THRESHOLD_": 131072})
     for field, name in (promises.NOW, "VmRSS"), (promises.AT_PEAK, "VmHWM"):
@@ -70,12 +75,35 @@ def test_a_past_peak_is_not_promised_back_at_the_peak(sandbox):
     assert promises.is_bound(cure, promises.AT_PEAK)
     assert cure[promises.AT_PEAK] < 10 * MIB
     text = sandbox.malltrace("report", process.pid).stdout
-    assert "up to" in text[text.index("WHAT TO DO") :].splitlines()[1]
+    assert "up to" in text[text.index(JEMALLOC) :].splitlines()[0]
 
 
-def test_a_trim_releases_its_figure_which_then_falls(sandbox):
+@pytest.mark.parametrize(
+    ("host", "options", "backend"),
+    [
+        ("stranded", ["tops"], "glibc"),
+        ("past_peak", [], "jemalloc"),
+        ("past_peak", [], "tcmalloc"),
+    ],
+)
+def test_trim_comes_first_and_releases_its_figure(sandbox, host, options, backend):
+    process = idle(sandbox, *options, host=host, backend=backend)
+    (setting, trim), *_ = cures_of(sandbox, process).items()
+    assert setting == TRIM
+    before = status_bytes(process.pid, "VmRSS")
+    sandbox.malltrace(*trim["setting"].split()[1:])
+    released = before - status_bytes(process.pid, "VmRSS")
+    assert released > 32 * MIB
+    assert promises.fault(trim, promises.NOW, released, before) is None
+    assert TRIM not in cures_of(sandbox, process)
+
+
+def test_a_copy_of_a_trace_gets_the_programs_own_trim_which_leaves_the_tops(sandbox):
     process = idle(sandbox, "tops")
-    trim = cures_of(sandbox, process)[TRIM]
+    sandbox.malltrace("pack", "-o", "copy.mtrace", process.pid)
+    cures = cures_of(sandbox, process, sandbox.cwd / "copy.mtrace")
+    assert TRIM not in cures
+    trim = cures[OWN_TRIM]
     before = status_bytes(process.pid, "VmRSS")
     process.send("t")
     process.wait_for("trimmed")
@@ -83,9 +111,7 @@ def test_a_trim_releases_its_figure_which_then_falls(sandbox):
     assert released > 32 * MIB
     assert promises.fault(trim, promises.NOW, released, before) is None
 
-    cures = cures_of(sandbox, process)
-    assert TRIM not in cures
-    assert cures[JEMALLOC][promises.NOW] > 32 * MIB  # the tops are still there
+    assert cures_of(sandbox, process)[TRIM][promises.NOW] > 32 * MIB
 
 
 def test_the_ranking_holds_while_a_process_idles(sandbox):

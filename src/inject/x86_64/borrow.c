@@ -177,12 +177,8 @@ struct inject_loan *inject_borrow(struct inject_target *target,
     struct frame_code code;
     uint64_t errno_location = inject_symbol(target, target->libc, "__errno_location");
     if (!errno_location || !frame_find_code(target, &code)) {
-        char byte;
-        if (inject_read(target, target->libc->dynamic_address, &byte, 1))
+        if (inject_check_alive(target, error))
             inject_fail(error, INJECT_REFUSED, "process %d has a libc whose code is not known",
-                        target->pid);
-        else
-            inject_fail(error, INJECT_GONE, "process %d has ended, or runs another program",
                         target->pid);
         return NULL;
     }

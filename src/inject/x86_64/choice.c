@@ -109,21 +109,13 @@ static enum wait_kind interrupted_wait(const struct tracee *tracee)
                : WAIT_UNSAFE;
 }
 
-static bool runs_same_program(struct search *search, struct tracee *tracee)
-{
-    char byte;
-    return (inject_read(search->target, search->code->sigreturn, &byte, 1) &&
-            task_read(search->target->pid, tracee->task.tid, &tracee->task)) ||
-           inject_fail(&search->error, INJECT_GONE, "process %d has ended, or runs another program",
-                       search->target->pid);
-}
-
 // What /proc said a moment ago may no longer hold.
 static bool vet(struct search *search, struct tracee *tracee)
 {
     if (call_ended_in(tracee, EINTR) && wait_can_be_repeated((long)tracee->registers.orig_rax))
         repeat_call(tracee);
-    if (!runs_same_program(search, tracee))
+    if (!inject_check_alive(search->target, &search->error) ||
+        !task_read(search->target->pid, tracee->task.tid, &tracee->task))
         return false;
     if (!filters_check(&tracee->task, search->system_calls, &search->error)) {
         if (call_ended_in(tracee, ERESTART_RESTARTBLOCK))
@@ -133,6 +125,8 @@ static bool vet(struct search *search, struct tracee *tracee)
     enum wait_kind wait = interrupted_wait(tracee);
     if (wait == WAIT_STARTS_OVER && call_ended_in(tracee, ERESTARTNOHAND))
         search->target->delayed_tid = tracee->task.tid;
+    if (wait == WAIT_RESUMES && call_ended_in(tracee, ERESTART_RESTARTBLOCK))
+        repeat_call(tracee); // as itself, so that the next loan can still tell what it is
     if (wait == WAIT_UNSAFE)
         return false;
     if (frame_stack_is_safe(search->target, tracee, search->code))
