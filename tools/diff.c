@@ -10,6 +10,7 @@ static gboolean as_json;
 
 static const GOptionEntry options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print JSON, with sizes in bytes", NULL},
+    TARGET_TYPES_OPTION,
     {0},
 };
 
@@ -17,7 +18,7 @@ static const struct cli_syntax syntax = {
     .arguments = "A B",
     .summary =
         "Shows what changed from A to B: the findings, the ledger of RSS, who uses the memory,\n"
-        "and the settings. Each is a trace or the pid of a traced process.",
+        "and the settings. Each is a trace or a pid, traced or not.",
     .examples = "  malltrace diff before.mtrace $(pidof mariadbd)",
     .options = options,
     .least = 2,
@@ -48,7 +49,7 @@ int verb_diff(int argc, char **argv)
     struct diff *diff = diff_new(before, after);
     bool written = cli_write_output(NULL, write_diff, diff, &error);
     if (written && !as_json)
-        cli_next("report", second->path);
+        cli_next("report", second->path ? second->path : argv[1]);
     diff_free(diff);
     report_free(before);
     report_free(after);

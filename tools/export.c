@@ -155,6 +155,10 @@ int verb_export(int argc, char **argv)
     g_autoptr(Model) model = target_open(argv[0], &error);
     if (!model)
         return cli_error(error);
+    if (!model_is_traced(model) && export.format->write != write_prometheus)
+        return cli_fail(
+            "process %u is not traced, and only --format prometheus works without a trace",
+            model->process.pid);
 
     struct report *report = report_new(model, NULL, NULL, NULL);
     export.report = report;

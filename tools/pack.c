@@ -1,7 +1,7 @@
 #include "cli.h"
+#include "target.h"
 #include "verbs.h"
 
-#include "collect/locate.h"
 #include "collect/pack.h"
 #include "words/units.h"
 
@@ -15,6 +15,7 @@ static const GOptionEntry OPTIONS[] = {
      "Write this file (default: NAME.PID.packed.mtrace, here)", "FILE"},
     {"no-events", 0, 0, G_OPTION_ARG_NONE, &no_events,
      "Leave out a full trace's events, which only replay needs", NULL},
+    TARGET_TYPES_OPTION,
     CLI_NO_ARGUMENTS,
     {0},
 };
@@ -22,11 +23,21 @@ static const GOptionEntry OPTIONS[] = {
 static const struct cli_syntax SYNTAX = {
     .arguments = "[TRACE|PID]",
     .summary = "Makes one small compressed file of a trace, with its symbols resolved. Every verb\n"
-               "reads it on another machine, without the binaries. Default: the newest trace.",
+               "reads it on another machine, without the binaries. Default: the newest trace.\n"
+               "Of a process that is not traced, it keeps what a report would show now.",
     .examples = "  malltrace pack $(pidof mariadbd) -o ticket-1234.mtrace",
     .options = OPTIONS,
     .most = 1,
 };
+
+static struct pack_outcome *pack_process(const char *pid, struct pack_options options,
+                                         GError **error)
+{
+    g_autoptr(Model) model = target_open(pid, error);
+    if (model && model_is_traced(model))
+        return pack_trace(model->path, options, error);
+    return model ? pack_look(model->layout->header, model->layout->look, options, error) : NULL;
+}
 
 int verb_pack(int argc, char **argv)
 {
@@ -36,6 +47,11 @@ int verb_pack(int argc, char **argv)
     g_autofree char *path = locate_trace(argv[0], &error);
     struct pack_options options = {.output = output, .without_events = no_events};
     g_autoptr(PackOutcome) packed = path ? pack_trace(path, options, &error) : NULL;
+    if (g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED)) {
+        g_clear_error(&error);
+        path = g_strconcat("process ", argv[0], NULL);
+        packed = pack_process(argv[0], options, &error);
+    }
     if (!packed)
         return cli_error(error);
     for (size_t i = 0; i < packed->remarks->len; i++)

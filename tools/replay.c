@@ -36,6 +36,9 @@ static int replay(struct ranking_flags *flags, const char *operand, bool real_ti
     g_autoptr(Trace) trace = model_open_trace(operand, &error);
     if (!trace)
         return cli_error(error);
+    if (trace->look)
+        return cli_fail("%s is of a process that was not traced, so it has no history to replay",
+                        trace->path);
 
     struct progress_bar bar;
     progress_bar_init(&bar, "replaying");

@@ -13,7 +13,6 @@
 #include "output/text/service.h"
 #include "output/text/sites.h"
 #include "report/gate.h"
-#include "trace/error.h"
 
 enum { SITES_BY_DEFAULT = 20 };
 
@@ -40,6 +39,7 @@ static const GOptionEntry options[] = {
      "Never fail on this finding; repeat it", "ID"},
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &flags.from, "Start at this time or mark", "TIME"},
     {"to", 0, 0, G_OPTION_ARG_FILENAME, &flags.to, "End at this time or mark", "TIME"},
+    TARGET_TYPES_OPTION,
     CLI_NO_ARGUMENTS,
     SELECTION_OPTIONS,
     {0},
@@ -49,7 +49,7 @@ static const struct cli_syntax syntax = {
     .arguments = "[TRACE|PID|DIRECTORY]",
     .summary =
         "Says where a process's RSS is, why, and what to change. With no operand it reads the\n"
-        "newest trace. For a process that is not traced it shows what /proc can tell.\n"
+        "newest trace. A process that is not traced is read from outside, with no stop.\n"
         "--tree, --unit, --cgroup or a directory of traces gives one answer for a whole service.\n"
         "A TIME is 90s or 1m30s from the start, -5m from the end, 14:05, or a mark's label.",
     .examples = "  malltrace report $(pidof mariadbd)\n"
@@ -79,19 +79,29 @@ static bool is_worth_replaying(const struct report *report)
     return report->model->is_full || (report->model->has_history && report->prescription.applied);
 }
 
+// What is kept now can be set against a later look.
+static void suggest_after_a_look(const struct report *report)
+{
+    const struct model *model = report->model;
+    g_autofree char *pid = g_strdup_printf("%u", model->process.pid);
+    if (model->path)
+        cli_note("`malltrace diff %s %s` shows what has changed since", model->path, pid);
+    else if (model_is_walked(model))
+        cli_next(model->layout->has_types ? "pack --types" : "report --types", pid);
+    else if (report->next_start->recipe.kind != RECIPE_NONE)
+        cli_next("report PID    (with the new pid, after a traced start)", NULL);
+}
+
 static void suggest_next(const struct report *report)
 {
     const char *path = report->model->path;
-    if (report->next_start) {
-        if (report->next_start->recipe.kind != RECIPE_NONE)
-            cli_next("report PID    (with the new pid, after a traced start)", NULL);
-        return;
-    }
     if (flags.html && !g_str_equal(flags.html, "-"))
         cli_note("wrote %s", flags.html);
     if (flags.json || flags.check)
         return;
-    if (flags.sites)
+    if (!model_is_traced(report->model))
+        suggest_after_a_look(report);
+    else if (flags.sites)
         cli_next("export --format pprof -o heap.pb.gz", path);
     else if (!flags.html && is_worth_replaying(report))
         cli_next("replay", path);
@@ -113,6 +123,10 @@ static int report_on(const struct model *model)
         suggest_next(report);
     else
         status = cli_error(error);
+    const struct model_layout *layout = model->layout;
+    if (status == CLI_OK && flags.check && layout && layout->was_refused)
+        status = cli_fail("the heap of process %u could not be checked, since %s",
+                          model->process.pid, layout->blindness);
     report_free(report);
     return status;
 }
@@ -130,8 +144,9 @@ static bool write_service(FILE *out, void *service, G_GNUC_UNUSED GError **error
 
 static int report_on_service(const struct selection *selection)
 {
-    if (flags.sites || flags.from || flags.to)
-        return cli_usage_error("--sites, --from and --to are for one process, not a service");
+    if (flags.sites || target_names_types || flags.from || flags.to)
+        return cli_usage_error(
+            "--sites, --types, --from and --to are for one process, not a service");
     g_autoptr(GError) error = NULL;
     g_autoptr(Service) service = service_new(selection, &error);
     if (!service || !cli_write_output(flags.html, write_service, service, &error))
@@ -162,14 +177,8 @@ int verb_report(int argc, char **argv)
     if (selection.kind != SELECT_NONE)
         return report_on_service(&selection);
     g_autoptr(Model) model = target_open(argv[0], &error);
-    if (g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED)) {
-        if (flags.html || flags.sites || flags.check || flags.from || flags.to)
-            return cli_fail(
-                "process %s is not traced, and --html, --sites, --check, --from and --to need a "
-                "trace. Without them, report shows what /proc can tell",
-                argv[0]);
-        g_clear_error(&error);
-        model = model_of_process(locate_parse_pid(argv[0]), &error);
-    }
+    if (model && !model_is_traced(model) && (flags.sites || flags.from || flags.to))
+        return cli_fail("process %u is not traced, and --sites, --from and --to need a trace",
+                        model->process.pid);
     return model ? report_on(model) : cli_error(error);
 }

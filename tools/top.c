@@ -31,7 +31,7 @@ static const GOptionEntry options[] = {
 
 static const struct cli_syntax syntax = {
     .arguments = "[PID|TRACE|DIRECTORY]",
-    .summary = "Show a traced process live: RSS against bytes in use, rates, findings, kernel\n"
+    .summary = "Show a process live: RSS against bytes in use, rates, findings, kernel\n"
                "calls and callers. The default is the newest trace.\n\n"
                "Keys: q quits, p pauses, s sorts the callers, w charts the whole run.",
     .examples = "  malltrace top $(pidof mariadbd)\n",
@@ -109,7 +109,7 @@ int verb_top(int argc, char **argv)
     struct model *model = NULL;
     if (top.selection.kind != SELECT_NONE)
         top.service = service_new(&top.selection, &error);
-    else if ((model = model_open(argv[0], NULL, &error)))
+    else if ((model = model_open(argv[0], (struct model_request){0}, &error)))
         show(&top, model);
     if (error)
         return cli_error(error);

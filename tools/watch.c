@@ -1,5 +1,6 @@
 #include "cli.h"
 #include "selection_flags.h"
+#include "target.h"
 #include "verbs.h"
 
 #include "collect/watch.h"
@@ -10,6 +11,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <time.h>
 #include <unistd.h>
 
 static struct {
@@ -31,7 +33,8 @@ static const GOptionEntry OPTIONS[] = {
 static const struct cli_syntax SYNTAX = {
     .arguments = "PID|DIRECTORY",
     .summary = "Adds what only /proc can tell to a running process's trace: RSS while it is idle,\n"
-               "lazily freed pages, huge pages and swap. Ctrl-C stops watching, not the process.",
+               "lazily freed pages, huge pages and swap. Ctrl-C stops watching, not the process.\n"
+               "With --prometheus, the process need not be traced.",
     .examples = "  malltrace watch $(pidof mariadbd)\n"
                 "  malltrace watch $(pidof mariadbd) --prometheus "
                 "/var/lib/prometheus/node-exporter/malltrace.prom",
@@ -57,6 +60,19 @@ static double clock_s(void)
     return (double)trace_clock_ns() / 1e9;
 }
 
+static double cpu_s(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static bool export_model(const struct model *model, GError **error)
+{
+    struct report *report = report_new(model, NULL, NULL, NULL);
+    bool written = prometheus_write_file(report, flags.prometheus, error);
+    report_free(report);
+    return written;
+}
+
 static bool export_metrics(struct watch *watch, GError **error)
 {
     export.due_s = clock_s() + flags.interval_s;
@@ -64,9 +80,7 @@ static bool export_metrics(struct watch *watch, GError **error)
     if (!trace)
         return false;
     g_autoptr(Model) model = model_of_trace(trace, export.symbols, NULL);
-    struct report *report = report_new(model, NULL, NULL, NULL);
-    bool written = prometheus_write_file(report, flags.prometheus, error);
-    report_free(report);
+    bool written = export_model(model, error);
     export.symbols = g_steal_pointer(&model->symbols);
     return written;
 }
@@ -110,6 +124,41 @@ static bool watch_until_end(struct watch *watch, GError **error)
     return true;
 }
 
+// A look reads a whole heap, so the next is put off until that is a small part of one core.
+static void plan_next_look(double began_s)
+{
+    enum { WAIT_PER_LOOK = 20 };
+    export.due_s = clock_s() + fmax(flags.interval_s, WAIT_PER_LOOK * (cpu_s() - began_s));
+}
+
+static bool watch_untraced(const char *pid, GError **error)
+{
+    double began_s = cpu_s(), end_s = clock_s() + flags.duration_s;
+    g_autoptr(Model) model = target_open(pid, error);
+    if (!model || !export_model(model, error))
+        return false;
+    cli_note("watching %s (pid %s), which is not traced", model->process.name, pid);
+    for (plan_next_look(began_s); !stopped && clock_s() < end_s && model->state == TRACE_RUNNING;
+         usleep(COLLECTOR_STEP_MS * 1000)) {
+        if (clock_s() < export.due_s)
+            continue;
+        began_s = cpu_s();
+        g_autoptr(GError) trouble = NULL;
+        struct model *next = model_open_again(model, NULL);
+        if (next) {
+            model_free(model);
+            export_model(model = next, &trouble);
+        }
+        complain_once(trouble);
+        plan_next_look(began_s);
+    }
+    if (model->state == TRACE_RUNNING)
+        cli_next("report", pid);
+    else
+        cli_note("%s has ended", model->process.name);
+    return true;
+}
+
 // A unit or a cgroup may come back after a restart. A tree's parent never does.
 static bool watch_service(const struct selection *selection, GError **error)
 {
@@ -125,11 +174,15 @@ static bool watch_service(const struct selection *selection, GError **error)
         if (clock_s() < export.due_s)
             continue;
         g_autoptr(GError) trouble = NULL;
+        double began_s = cpu_s();
         g_autoptr(Service) service = service_new(selection, NULL);
         metrics.service = service;
         service_metrics_write_file(&metrics, flags.prometheus, &trouble);
         complain_once(trouble);
-        export.due_s = clock_s() + flags.interval_s;
+        if (service && service->walked)
+            plan_next_look(began_s);
+        else
+            export.due_s = clock_s() + flags.interval_s;
         if (!service && selection->kind == SELECT_TREE)
             break;
     }
@@ -154,6 +207,10 @@ int verb_watch(int argc, char **argv)
     if (selection.kind != SELECT_NONE)
         return watch_service(&selection, &error) ? CLI_OK : cli_error(error);
     g_autoptr(Watch) watch = watch_start(argv[0], flags.prometheus, &error);
+    if (flags.prometheus && g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED)) {
+        g_clear_error(&error);
+        return watch_untraced(argv[0], &error) ? CLI_OK : cli_error(error);
+    }
     int status = watch && watch_until_end(watch, &error) ? CLI_OK : cli_error(error);
     g_clear_pointer(&export.symbols, symbols_free);
     return status;

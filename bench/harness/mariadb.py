@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pwd
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -125,19 +126,26 @@ class Server:
 
 @contextlib.contextmanager
 def running(
-    datadir: Path, engine: Engine, prefix: Command = (), options: Sequence[str] = ()
+    datadir: Path,
+    engine: Engine,
+    prefix: Command = (),
+    options: Sequence[str] = (),
+    user: str | None = None,
 ) -> Iterator[Server]:
     """Starts a server, and ends it on the way out. Call `stop` to check how it ended.
 
-    The prefix applies to mariadbd alone, and may exec it or run it as a child.
+    The prefix applies to mariadbd alone, and may exec it or run it as a child. A `user` other
+    than this one must own the data directory.
     """
     with tempfile.TemporaryDirectory(prefix="mariadbd.") as name:
         work = Path(name)
+        user = user or pwd.getpwuid(os.getuid()).pw_name
+        shutil.chown(work, user)
         command = [
             *prefix,
             engine.mysqld or require("mariadbd", "mariadb-server"),
             "--no-defaults",
-            f"--user={pwd.getpwuid(os.getuid()).pw_name}",
+            f"--user={user}",
             f"--datadir={datadir.resolve()}",
             f"--socket={work}/socket",
             f"--pid-file={work}/pid",

@@ -56,6 +56,11 @@ static void read_moment(const struct model *model, const struct ledger *ledger, 
     double resident = reading->resident_bytes;
     arena->resident_bytes =
         ledger->survey->is_blind ? figure_bound(resident) : figure_exact(resident);
+    if (model_is_walked(model)) {
+        arena->free_bytes = model->arenas.items[arena->index].least_free_bytes;
+        arena->free_bytes.error = fmax(resident - reading->live_bytes - arena->free_bytes.value, 0);
+        arena->live_bytes = (struct figure){reading->live_bytes, arena->free_bytes.error};
+    }
     if (!ledger->survey->sampled_usable_bytes)
         return;
     arena->live_bytes = figure_sampled(reading->live_bytes, (double)model->sample_bytes);

@@ -22,10 +22,29 @@ static double direct_call_bytes(const struct analysis *analysis)
     return !model_allocator(analysis->model)->is_libc && outside >= all / 5 ? outside : 0;
 }
 
+// With no history, the peak of the whole was at least what is in use now, and what the largest
+// arena has come to. Only whole pages count, since holes between live blocks are another fault.
+static double overlap_of_now(const struct analysis *analysis)
+{
+    double all = 0, largest = 0, live = 0;
+    for (size_t i = 0; i < analysis->arenas.count; i++) {
+        const struct arena *arena = &analysis->arenas.items[i];
+        all += figure_or_zero(arena->resident_bytes);
+        live += figure_or_zero(arena->live_bytes);
+        largest = fmax(largest, arena->resident_bytes.value);
+    }
+    return fmin(all - fmax(largest, live), figure_or_zero(analysis->end->rows[LEDGER_RETAINED]));
+}
+
 static void sum_arena_peaks(const struct analysis *analysis, struct ceilings *ceilings)
 {
     if (analysis->arenas.count < 2)
         return;
+    if (!model_is_traced(analysis->model)) {
+        ceilings->arena_peaks_bytes = NAN;
+        ceilings->arena_overlap_bytes = overlap_of_now(analysis);
+        return;
+    }
     struct figure sum = figure_exact(0);
     for (size_t i = 0; i < analysis->arenas.count; i++)
         sum = figure_sum(sum, analysis->arenas.items[i].peak_live_bytes);
@@ -158,6 +177,8 @@ struct figure ceilings_outside_bytes(const struct ceilings *ceilings, const stru
 double ceilings_tiny_block_bytes(const struct analysis *analysis)
 {
     enum { LARGEST_FAST_BYTES = 120 };
+    if (model_is_walked(analysis->model))
+        return (double)analysis->model->layout->walk.fast_bytes;
     double bytes = 0;
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const struct site_usage *usage = &analysis->sites.items[i].usage;

@@ -1,6 +1,7 @@
 #include "analysis/ledger.h"
 
 #include "analysis/heap_split.h"
+#include "analysis/look_split.h"
 #include "analysis/owners.h"
 #include "analysis/site_shares.h"
 #include "analysis/thresholds.h"
@@ -96,6 +97,8 @@ static struct figure blank_bytes(const struct model_survey *survey)
 static struct figure arena_top_bytes(const struct model *model, const struct model_survey *survey,
                                      double retained)
 {
+    if (model_is_walked(model))
+        return figure_exact(fmin((double)survey->arena_top_bytes, retained));
     double trim_bytes = thresholds_at(model, survey->tick.time_ns).trim_bytes;
     double bytes = fmin(
         fmin((double)survey->arena_top_bytes, MAX(survey->arena_count, 1) * trim_bytes), retained);
@@ -143,7 +146,9 @@ bool ledger_from_survey(const struct model *model, const struct model_survey *su
         return false;
     start_blank(ledger, survey);
     read_owners(survey, ledger);
-    if (model_has_live_bytes(model) && figure_is_observed(ledger->heap_bytes))
+    if (!model_is_traced(model))
+        look_split(model, ledger);
+    else if (model_has_live_bytes(model) && figure_is_observed(ledger->heap_bytes))
         heap_split(model, rounding_share, ledger);
     else if (!model->misses_blocks && !model->misses_sizes &&
              figure_is_observed(model->attachment.older_bytes))

@@ -29,7 +29,8 @@ static void add_points(struct monitor *monitor, const struct analysis *analysis)
         struct monitor_point point = {
             tick->time_ns,
             tick->has_rss ? (double)tick->rss_bytes : NAN,
-            analysis->totals.observed ? (double)tick->live_bytes : NAN,
+            analysis->totals.observed || model_is_walked(analysis->model) ? (double)tick->live_bytes
+                                                                          : NAN,
         };
         g_array_append_val(monitor->points, point);
         if (monitor->points->len > MAX_POINTS)

@@ -77,9 +77,30 @@ static struct figure large_block_bytes(const struct analysis *analysis, const st
                                         : figure_bound(fmin(tops.value + fmax(left, 0), most));
 }
 
+// What a setting saves depends on how the free memory came about, which one look does not show.
+static struct figure reached_after_a_walk(const struct model *model, const struct causes *moment,
+                                          enum cure_reach reach)
+{
+    struct figure pages = free_page_bytes(moment);
+    switch (reach) {
+    case REACH_TRIMMED:
+        return (struct figure){fmin((double)model->layout->walk.trimmable_bytes, pages.value),
+                               pages.error};
+    case REACH_LARGE_BLOCKS:
+        return figure_bound(
+            thresholds_at(model, moment->ledger->time_ns).raised_to_bytes > 0 ? pages.value : 0);
+    case REACH_OTHER_ARENAS:
+        return figure_bound(moment->bytes[CAUSE_ARENAS].value);
+    default:
+        return pages;
+    }
+}
+
 struct figure reach_bytes(const struct analysis *analysis, const struct causes *moment,
                           enum cure_reach reach)
 {
+    if (model_is_walked(analysis->model))
+        return reached_after_a_walk(analysis->model, moment, reach);
     switch (reach) {
     case REACH_TRIMMED:
         return trimmed_bytes(moment);

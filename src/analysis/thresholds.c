@@ -23,8 +23,19 @@ static void find_earlier_rise(const struct model *model, uint64_t time_ns, doubl
     }
 }
 
+static struct thresholds thresholds_now(const struct model *model)
+{
+    const struct model_walk *walk = &model->layout->walk;
+    double bytes = (double)walk->mmap_threshold_bytes;
+    bool is_raised = walk->thresholds_move && bytes > model_tuning(model).first_threshold_bytes;
+    return (struct thresholds){(double)walk->trim_threshold_bytes,
+                               .raised_to_bytes = is_raised ? bytes : 0};
+}
+
 struct thresholds thresholds_at(const struct model *model, uint64_t time_ns)
 {
+    if (model_is_walked(model))
+        return thresholds_now(model);
     const struct model_drift *drift = &model->drift;
     struct thresholds thresholds = {0};
     struct tuning tuning = model_tuning(model);

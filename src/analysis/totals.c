@@ -102,6 +102,12 @@ void totals_count(const struct model *model, const struct timeline *timeline, st
     }
     find_peak(model, timeline, totals);
     totals->peak_live_bytes.error += model->attachment.older_bytes.error;
+    if (model_is_walked(model)) {
+        const struct model_walk *walk = &model->layout->walk;
+        totals->live_bytes.error =
+            (double)(walk->unread_bytes + walk->doubtful_bytes + walk->missed_bytes);
+        totals->peak_live_bytes = NOT_OBSERVED;
+    }
     if (!model_has_live_bytes(model) || !figure_is_observed(model->attachment.older_bytes))
         totals->live_bytes = totals->peak_live_bytes = NOT_OBSERVED;
 }

@@ -87,25 +87,48 @@ static bool write_pack(const struct trace_file *file, struct trace_parts *parts,
     return true;
 }
 
+static struct pack_outcome *outcome_new(const struct wire_process *process,
+                                        struct pack_options options, GError **error)
+{
+    g_autofree char *output = options.output ? g_strdup(options.output) : default_output(process);
+    if (!may_replace(output, error))
+        return NULL;
+    struct pack_outcome *outcome = g_new0(struct pack_outcome, 1);
+    outcome->path = g_steal_pointer(&output);
+    outcome->remarks = g_ptr_array_new_with_free_func(g_free);
+    return outcome;
+}
+
 struct pack_outcome *pack_trace(const char *path, struct pack_options options, GError **error)
 {
     g_autoptr(TraceFile) file = trace_file_open(path, TRACE_READ, error);
     g_autoptr(TraceParts) parts = file ? trace_parts_load(file, error) : NULL;
     if (!parts)
         return NULL;
-    g_autofree char *output =
-        options.output ? g_strdup(options.output) : default_output(&file->header.process);
-    if (!may_replace(output, error))
+    struct pack_outcome *outcome = outcome_new(&file->header.process, options, error);
+    if (!outcome)
         return NULL;
-
-    struct pack_outcome *outcome = g_new0(struct pack_outcome, 1);
-    outcome->path = g_steal_pointer(&output);
-    outcome->remarks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(Trace) trace = trace_from_parts(file, parts);
     add_present(parts, trace);
     parts->image->header.oom = oom_evidence_of(trace);
     add_symbols(parts, trace, outcome->remarks);
     if (!write_pack(file, parts, !options.without_events, outcome, error))
+        g_clear_pointer(&outcome, pack_outcome_free);
+    return outcome;
+}
+
+// Its snapshot is a header with no sections.
+struct pack_outcome *pack_look(const struct wire_header *header, const struct trace_look *look,
+                               struct pack_options options, GError **error)
+{
+    struct wire_header packed = *header;
+    packed.features |= WIRE_FEATURE_PACKED;
+    g_autoptr(GBytes) snapshot = g_bytes_new(&packed, sizeof packed);
+    g_autoptr(GBytes) payload = g_bytes_new_static(look, sizeof *look);
+    g_autoptr(TraceImage) image = trace_image_from_snapshot(snapshot, header->process.name, error);
+    struct trace_parts parts = {.image = image, .look = payload};
+    struct pack_outcome *outcome = image ? outcome_new(&header->process, options, error) : NULL;
+    if (outcome && !write_pack(NULL, &parts, false, outcome, error))
         g_clear_pointer(&outcome, pack_outcome_free);
     return outcome;
 }

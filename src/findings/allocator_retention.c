@@ -97,6 +97,24 @@ static void describe_heaps(struct finding *finding, const struct analysis *analy
         finding_evidence(finding, "%s", reason);
 }
 
+// One look does not show how much was ever in use.
+static void describe_look(struct finding *finding, const struct model *model)
+{
+    const char *reason = model_allocator(model)->why_holds;
+    finding_summary(finding,
+                    "%s holds %s of freed memory in whole pages, and has not given it back.",
+                    model->backend.name, FIGURE(finding->bytes_at_stake));
+    finding_evidence(finding, "The program may have needed that at a past peak, and can reuse it; "
+                              "other processes cannot.");
+    double fast_bytes = (double)model->layout->walk.fast_bytes;
+    if (fast_bytes >= finding->bytes_at_stake.value / 2)
+        finding_evidence(finding,
+                         "%s of small blocks wait in fast bins, where glibc does not join them.",
+                         BYTES(fast_bytes));
+    else if (reason)
+        finding_evidence(finding, "%s", reason);
+}
+
 bool rule_allocator_retention(const struct analysis *analysis, struct finding *finding)
 {
     struct causes causes;
@@ -110,7 +128,10 @@ bool rule_allocator_retention(const struct analysis *analysis, struct finding *f
     } else if (aligned_holes_explain(finding, analysis, &causes)) {
         return true;
     } else {
-        describe_heaps(finding, analysis, &causes);
+        if (model_is_traced(analysis->model))
+            describe_heaps(finding, analysis, &causes);
+        else
+            describe_look(finding, analysis->model);
         advise(finding, analysis, AIL_SURPLUS, finding->bytes_at_stake);
     }
     name_the_pool(finding, analysis);

@@ -63,9 +63,11 @@ bool rule_fragmentation(const struct analysis *analysis, struct finding *finding
         finding,
         "%s is free but cannot be given back, since it shares its pages with blocks that live on.",
         FIGURE(finding->bytes_at_stake));
-    finding_evidence(finding, "In use: %s, down from %s at %s. Free in partly used pages: %s.",
-                     FIGURE(ledger->used_bytes), BYTES(causes.demand.earlier_bytes),
-                     DURATION(causes.demand.earlier_ns),
+    g_autofree char *fall =
+        g_strdup_printf(", down from %s at %s", BYTES(causes.demand.earlier_bytes),
+                        DURATION(causes.demand.earlier_ns));
+    finding_evidence(finding, "In use: %s%s. Free in partly used pages: %s.",
+                     FIGURE(ledger->used_bytes), model_is_traced(analysis->model) ? fall : "",
                      figure_with_error(ledger->rows[LEDGER_FRAGMENTED]).text);
     finding_measure(finding, "fragmented_bytes", UNIT_BYTES, ledger->rows[LEDGER_FRAGMENTED]);
     finding_measure(finding, "used_bytes", UNIT_BYTES, ledger->used_bytes);

@@ -17,13 +17,16 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
         BYTES(thresholds.raised_to_bytes),
         figure_is_bound(finding->bytes_at_stake) ? "up to " : "~",
         BYTES(finding->bytes_at_stake.value));
+    bool is_traced = model_is_traced(analysis->model);
+    g_autofree char *when = g_strdup_printf(
+        "That was %s%s%s into the run. ",
+        thresholds.site ? callers_attribute(analysis->model->symbols, thresholds.site).caller : "",
+        thresholds.site ? ", " : "", DURATION(thresholds.raised_ns));
     finding_evidence(
         finding,
-        "That was %s%s%s into the run. Since then blocks up to that size come from the heap "
-        "instead of "
+        "%sSince then blocks up to that size come from the heap instead of "
         "mappings of their own, and each arena may keep %s free at its top instead of %s.",
-        thresholds.site ? callers_attribute(analysis->model->symbols, thresholds.site).caller : "",
-        thresholds.site ? ", " : "", DURATION(thresholds.raised_ns), BYTES(thresholds.trim_bytes),
+        is_traced ? when : "", BYTES(thresholds.trim_bytes),
         BYTES(model_tuning(analysis->model).first_threshold_bytes));
     struct figure tops = causes.ledger->arena_top_bytes;
     if ((double)drift->heap_peak_bytes >= finding->bytes_at_stake.value / 2)
@@ -33,7 +36,8 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
     finding_measure(finding, "mmap_threshold_bytes", UNIT_BYTES,
                     figure_exact(thresholds.raised_to_bytes));
     finding_measure(finding, "arena_top_bytes", UNIT_BYTES, tops);
-    finding_measure(finding, "heap_blocks", UNIT_COUNT, figure_exact((double)drift->heap_blocks));
+    finding_measure(finding, "heap_blocks", UNIT_COUNT,
+                    is_traced ? figure_exact((double)drift->heap_blocks) : NOT_OBSERVED);
 
     advise(finding, analysis, AIL_MOVED_THRESHOLD, finding->bytes_at_stake);
     return true;

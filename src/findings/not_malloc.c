@@ -83,7 +83,7 @@ static void describe(struct finding *finding, const struct analysis *analysis,
 bool rule_not_malloc(const struct analysis *analysis, struct finding *finding)
 {
     struct causes causes;
-    if (!analysis->totals.observed ||
+    if (!(analysis->totals.observed || model_is_walked(analysis->model)) ||
         !finding_has_cause(finding, analysis, CAUSE_NOT_MALLOC, &causes))
         return false;
     const struct ledger *ledger = causes.ledger;

@@ -16,7 +16,10 @@ bool rule_thread_caches(const struct analysis *analysis, struct finding *finding
         "The caches of %s thread%s tie up %s%s of freed memory that no other thread can use.",
         COUNT(threads), PLURAL(threads), reported ? "" : "as much as ",
         reported ? FIGURE(stake) : BYTES(stake.value));
-    if (reported)
+    if (model_is_walked(analysis->model))
+        finding_evidence(finding, "The blocks in them come to %s, or %s a thread.", FIGURE(cached),
+                         BYTES(cached.value / threads));
+    else if (reported)
         finding_evidence(finding,
                          "By %s's own count they hold %s, or %s a thread, and those blocks pin the "
                          "slabs around them.",

@@ -76,7 +76,7 @@ struct model_arena {
     unsigned heaps;
     uint64_t address; // of its first heap
     uint64_t mapped_bytes;
-    struct figure least_free_bytes; // resident, and on its free lists or at its top
+    struct figure least_free_bytes; // resident; what was not read may be free too
 };
 
 // glibc raises its mmap threshold to the size of a mapped block that is freed.

@@ -4,8 +4,8 @@
 #include "model/trace/fill.h"
 #include "proc/cgroup.h"
 
-static void add(struct model_limits *limits, const struct wire_memory_limit *from,
-                const char *cgroup)
+void model_limits_add(struct model_limits *limits, const struct wire_memory_limit *from,
+                      const char *cgroup)
 {
     limits->readings.items =
         g_renew(struct model_limit, limits->readings.items, limits->readings.count + 1);
@@ -24,7 +24,7 @@ void model_limits_read(struct model_limits *limits, const char *cgroup, uint64_t
     if (!cgroup_read_limit(cgroup, &now))
         return;
     now.time_ns = time_ns;
-    add(limits, &now, cgroup);
+    model_limits_add(limits, &now, cgroup);
 }
 
 void model_limits_clear(struct model_limits *limits)
@@ -37,7 +37,7 @@ void fill_memory_limits(struct model *model, const struct trace *trace)
 {
     const struct wire_process *process = &trace->header.process;
     for (size_t i = 0; i < trace->memory_limits.count; i++)
-        add(&model->limits, &trace->memory_limits.items[i], process->cgroup);
+        model_limits_add(&model->limits, &trace->memory_limits.items[i], process->cgroup);
     if (trace->state == TRACE_RUNNING && trace->pid) {
         g_autofree char *cgroup = cgroup_of(trace->pid);
         model_limits_read(&model->limits, cgroup, trace->duration_ns);

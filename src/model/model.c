@@ -49,19 +49,27 @@ static void clear_items(struct model *model)
     }
 }
 
+static void free_layout(struct model_layout *layout)
+{
+    g_free(layout->largest_anonymous.items);
+    g_free(layout->types.items);
+    g_free(layout->header);
+    g_free(layout->look);
+    g_free(layout);
+}
+
 void model_free(struct model *model)
 {
     if (!model)
         return;
     clear_items(model);
-    if (model->layout)
-        g_array_unref(model->layout->largest_anonymous);
+    g_clear_pointer(&model->layout, free_layout);
     void *owned[] = {model->path,          model->process.name,    model->process.executable,
                      model->backend.name,  model->backend.version, model->backend.path,
                      model->threads.items, model->ticks.items,     model->surveys.items,
                      model->marks.items,   model->releases.items,  model->arenas.items,
                      model->modules.items, model->sites.items,     model->samples.items,
-                     model->history.error, model->layout};
+                     model->history.error};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free(owned[i]);
     g_strfreev(model->process.arguments);

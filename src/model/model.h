@@ -66,7 +66,7 @@ struct model_attachment {
 };
 
 struct model {
-    char *path; // of the trace; NULL if the process is not traced
+    char *path; // of the trace, or of a packed look; else NULL
     struct model_process process;
     struct model_backend backend;
     struct model_attachment attachment;
@@ -85,7 +85,7 @@ struct model {
     uint64_t peak_live_time_ns;
     uint64_t threads_seen;
     uint64_t sample_bytes, samples_taken; // the mean interval in force; 0 if sampling is off
-    struct model_counts inherited[WIRE_SIZE_CLASSES]; // live at the fork or the attach
+    struct model_counts inherited[WIRE_SIZE_CLASSES]; // live at the fork, attach or walk
     MODEL_TABLE(struct model_thread) threads;
     struct model_lifetimes lifetimes; // of the samples that were freed
     struct model_drift drift;
@@ -112,8 +112,8 @@ struct model {
     uint64_t lost_events; // of those, or in a full trace, allocations and frees
     uint64_t cut_bytes;   // at the end of the file, that a collector did not finish
 
-    struct model_layout *layout; // only of an untraced process, as is the next
-    struct process *inspected;
+    struct model_layout *layout; // only of an untraced process
+    struct process *inspected;   // and only if it was looked at just now
 
     struct trace_file *file; // still open, to be read again; NULL if not traced
     unsigned children;       // that it has now
@@ -131,6 +131,12 @@ static inline bool model_is_traced(const struct model *model)
     return !model->layout;
 }
 
+// It is not traced, and its heap was read chunk by chunk.
+static inline bool model_is_walked(const struct model *model)
+{
+    return model->layout && model->layout->is_walked;
+}
+
 static inline bool model_is_attached(const struct model *model)
 {
     return model->attachment.age_ns > 0;
@@ -145,7 +151,8 @@ static inline bool model_inherits(const struct model *model)
 // If not, the live bytes in its ticks and counters mean nothing.
 static inline bool model_has_live_bytes(const struct model *model)
 {
-    return !model->misses_blocks && !model->misses_sizes && !model->misses_frees;
+    return model_is_walked(model) ||
+           (!model->misses_blocks && !model->misses_sizes && !model->misses_frees);
 }
 
 // Or crashed. An unfinished trace for which this is false does not tell how its process ended.

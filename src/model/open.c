@@ -2,7 +2,7 @@
 
 #include "collect/locate.h"
 #include "collect/observe.h"
-#include "proc/proc.h"
+#include "model/process/look.h"
 
 struct trace *model_open_trace(const char *operand, GError **error)
 {
@@ -13,10 +13,20 @@ struct trace *model_open_trace(const char *operand, GError **error)
     return trace;
 }
 
-struct model *model_open(const char *operand, const struct progress *progress, GError **error)
+struct model *model_open(const char *operand, struct model_request request, GError **error)
 {
-    g_autoptr(Trace) trace = model_open_trace(operand, error);
-    return trace ? model_of_trace(trace, NULL, progress) : NULL;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Trace) trace = model_open_trace(operand, &cause);
+    if (trace)
+        return model_of_trace(trace, NULL, request.progress);
+    if (g_error_matches(cause, TRACE_ERROR, TRACE_ERROR_UNTRACED))
+        return model_of_process(locate_parse_pid(operand), request, error);
+    if (locate_parse_pid(operand) && g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_ACCES))
+        g_prefix_error(
+            &cause,
+            "process %s is another user's, or is protected, so try again as root: ", operand);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
 }
 
 struct model *model_open_next(const char *operand, struct symbols **symbols, GError **error)
@@ -33,8 +43,27 @@ static struct trace *open_successor(pid_t pid)
     return trace && trace->state == TRACE_RUNNING ? g_steal_pointer(&trace) : NULL;
 }
 
+// The process may have been attached to since. Once it is gone, the last look stands for it.
+static struct model *look_again(const struct model *earlier, GError **error)
+{
+    const struct model_layout *layout = earlier->layout;
+    pid_t pid = earlier->visible_pid;
+    struct proc_status status;
+    g_autofree char *operand = g_strdup_printf("%d", pid);
+    if (pid && proc_read_status(pid, &status, NULL) && status.has_rss &&
+        status.start_boottime_ns == layout->header->process.start_boottime_ns)
+        return model_open(operand, (struct model_request){0}, error);
+    struct model *model = model_of_look(layout->header, layout->look);
+    model->path = g_strdup(earlier->path);
+    model->state = pid ? TRACE_UNFINISHED : earlier->state;
+    model->process.exits_unseen = true;
+    return model;
+}
+
 struct model *model_open_again(struct model *earlier, GError **error)
 {
+    if (!model_is_traced(earlier))
+        return look_again(earlier, error);
     // The name may be gone by now, or another file's: `run` moves a trace when its process ends.
     g_autofree char *same_file = g_strdup_printf("/proc/self/fd/%d", earlier->file->fd);
     g_autoptr(Trace) trace = model_open_trace(same_file, error);

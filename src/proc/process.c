@@ -124,7 +124,8 @@ static void read_modules(struct process *process, int pagemap)
         const struct proc_mapping *mapping =
             &g_array_index(process->mappings, struct proc_mapping, i);
         if (latest && g_str_equal(mapping->path, latest->path)) {
-            if (mapping->permissions[1] == 'w')
+            // A program may have protected the end of its data.
+            if (mapping->permissions[1] == 'w' || mapping->start == latest->bss_address)
                 measure_bss(latest, mapping->end, pagemap);
         } else if (mapping->permissions[2] == 'x' && mapping->path[0] == '/') {
             struct process_module module = {.path = g_strdup(mapping->path),

@@ -82,18 +82,32 @@ static void answer_healthy(GPtrArray *answer, const struct report *report, const
 
 static void answer_untraced(GPtrArray *answer, const struct report *report, const char *rss)
 {
-    struct figure least = report->model->layout->least_free_bytes;
-    if (finding_is_worth_memory(least.value, (double)report->ledger->rss_bytes))
-        sentences_add(
-            answer,
-            "%s. At least %s of it, or %s, is memory that the program has freed and glibc holds. "
-            "A trace says which setting gets it back.",
-            rss, FIGURE(least), PERCENT(least.value, report->ledger->rss_bytes));
-    else if (figure_is_observed(least))
-        sentences_add(answer, "%s. Only %s of it was found on glibc's free lists.", rss,
-                      FIGURE(least));
-    else
-        sentences_add(answer, "%s. How much of it is in use takes a trace to tell.", rss);
+    const struct model *model = report->model;
+    const struct ledger *ledger = report->ledger;
+    if (!model_is_walked(model)) {
+        sentences_add(answer, "%s. How much of it is in use was not observed, since %s.", rss,
+                      model->layout->blindness);
+        if (figure_is_observed(ledger->held_bytes))
+            sentences_add(answer, "By its own count, %s holds %s in free pages.",
+                          model->backend.name, FIGURE(ledger->held_bytes));
+        return;
+    }
+    sentences_add(answer, "%s. %s holds %s that was freed.", rss, model->backend.name,
+                  ledger->held_bytes.value < 1024 ? "next to nothing" : FIGURE(ledger->held_bytes));
+    if (finding_is_worth_memory(ledger->held_bytes.error, (double)ledger->rss_bytes))
+        sentences_add(answer,
+                      "Inconclusive: %s of the heap could not be told to be free or in use.",
+                      BYTES(ledger->held_bytes.error));
+    sentences_add(answer, "One look cannot tell whether the bytes in use are growing.");
+}
+
+static void name_the_type(GPtrArray *answer, const struct report *report)
+{
+    const struct model_layout *layout = report->model->layout;
+    if (layout && layout->types.count &&
+        (double)layout->types.items[0].bytes >= report->analysis->totals.live_bytes.value / 4)
+        sentences_add(answer, "About %s of the live blocks hang from objects of the type %s.",
+                      BYTES(layout->types.items[0].bytes), layout->types.items[0].name);
 }
 
 static void answer_in_doubt(GPtrArray *answer, const struct report *report, const char *rss)
@@ -218,6 +232,7 @@ GPtrArray *answer_make(const struct report *report)
     else
         answer_healthy(answer, report, rss);
     name_the_holder(answer, report);
+    name_the_type(answer, report);
     if (report->model->children && report->health != HEALTH_PROBLEM)
         sentences_add(
             answer,

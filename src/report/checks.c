@@ -90,8 +90,8 @@ static char *check_arenas(const struct report *report)
         most = fmax(most, arenas->items[i].free_bytes.value);
     if (arenas->count < 2 || isnan(most) || report_finding(report, "allocator-retention"))
         return NULL;
-    return g_strdup_printf("none of the %zu had more than ~%s free at the peak", arenas->count,
-                           BYTES(most));
+    return g_strdup_printf("none of the %zu had more than ~%s free%s", arenas->count, BYTES(most),
+                           model_is_traced(report->model) ? " at the peak" : "");
 }
 
 static char *check_untouched(const struct report *report)

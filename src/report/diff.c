@@ -19,7 +19,7 @@ static void add_figures(GArray *changes, const struct analysis *analysis, bool a
     const struct timeline *timeline = &analysis->timeline;
     const struct totals *totals = &analysis->totals;
     const struct kernel_analysis *kernel = &analysis->kernel;
-    bool sees_calls = !kernel->not_observed;
+    bool sees_calls = !kernel->not_observed, is_traced = model_is_traced(analysis->model);
     const struct {
         const char *name, *label;
         enum measure_unit unit;
@@ -41,10 +41,11 @@ static void add_figures(GArray *changes, const struct analysis *analysis, bool a
          if_observed(sees_calls, kernel->madvise.bytes)},
         {"threads", "threads", UNIT_COUNT,
          if_observed(timeline->peak_threads > 0, timeline->peak_threads)},
-        {"duration_ns", "time observed", UNIT_NS, figure_exact((double)timeline->duration_ns)},
-        {"user_ns", "user time", UNIT_NS, if_observed(timeline->count > 0, timeline->user_ns)},
+        {"duration_ns", "time observed", UNIT_NS, if_observed(is_traced, timeline->duration_ns)},
+        {"user_ns", "user time", UNIT_NS,
+         if_observed(is_traced && timeline->count > 0, timeline->user_ns)},
         {"system_ns", "system time", UNIT_NS,
-         if_observed(timeline->count > 0, timeline->system_ns)},
+         if_observed(is_traced && timeline->count > 0, timeline->system_ns)},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(rows); i++)
         set_side(
@@ -68,6 +69,14 @@ static struct figure absent_bytes(const struct analysis *analysis)
     return sampled ? figure_sampled(0, (double)analysis->model->sample_bytes) : NOT_OBSERVED;
 }
 
+static unsigned place_of(const GArray *changes, const char *name)
+{
+    unsigned at = 0;
+    while (at < changes->len && !g_str_equal(g_array_index(changes, struct change, at).name, name))
+        at++;
+    return at;
+}
+
 static void add_callers(struct diff *diff, bool after)
 {
     const struct sites *sites = &(after ? diff->after : diff->before)->analysis->sites;
@@ -77,14 +86,32 @@ static void add_callers(struct diff *diff, bool after)
             diff->is_one_run ? caller->usage.bytes_at_end : caller->usage.bytes_at_peak;
         if (!(bytes.value > 0))
             continue;
-        unsigned at = 0;
-        while (at < diff->callers->len &&
-               !g_str_equal(g_array_index(diff->callers, struct change, at).name, caller->label))
-            at++;
         struct change change = {caller->label, caller->label, UNIT_BYTES,
                                 absent_bytes(diff->before->analysis),
                                 absent_bytes(diff->after->analysis)};
-        set_side(diff->callers, at, after, change, bytes);
+        set_side(diff->callers, place_of(diff->callers, caller->label), after, change, bytes);
+    }
+}
+
+// Only the largest are kept, so one that a look lacks had less than the least of those.
+static struct figure absent_type_bytes(const struct model_layout *layout)
+{
+    size_t count = layout->types.count;
+    return figure_bound(layout->has_more_types ? (double)layout->types.items[count - 1].bytes : 0);
+}
+
+static void add_types(struct diff *diff, bool after)
+{
+    const struct model_layout *first = diff->before->model->layout,
+                              *second = diff->after->model->layout;
+    const struct model_layout *own = after ? second : first;
+    for (size_t i = 0;
+         first && second && first->has_types && second->has_types && i < own->types.count; i++) {
+        const char *name = own->types.items[i].name;
+        struct change change = {name, name, UNIT_BYTES, absent_type_bytes(first),
+                                absent_type_bytes(second)};
+        set_side(diff->callers, place_of(diff->callers, name), after, change,
+                 figure_exact((double)own->types.items[i].bytes));
     }
 }
 
@@ -115,11 +142,12 @@ static void add_findings(struct diff *diff)
 static void add_settings(GPtrArray *lines, char sign, const struct analysis *own,
                          const struct analysis *other)
 {
-    if (!g_str_equal(own->model->backend.name, other->model->backend.name) ||
-        !g_str_equal(own->model->backend.version, other->model->backend.version))
+    const struct model_backend *ours = &own->model->backend, *theirs = &other->model->backend;
+    if (g_strcmp0(ours->name, theirs->name) != 0 ||
+        (*ours->version && *theirs->version && !g_str_equal(ours->version, theirs->version)))
         g_ptr_array_add(
-            lines, g_strchomp(g_strdup_printf("%callocator %s %s", sign, own->model->backend.name,
-                                              own->model->backend.version)));
+            lines, g_strchomp(g_strdup_printf("%callocator %s %s", sign,
+                                              ours->name ? ours->name : "unknown", ours->version)));
     for (GStrv each = own->model->process.settings; *each; each++) {
         const char *entry = *each;
         g_auto(GStrv) halves = g_strsplit(entry, "=", 2);
@@ -131,18 +159,19 @@ static void add_settings(GPtrArray *lines, char sign, const struct analysis *own
 
 static void append_rss(GString *text, const struct diff *diff)
 {
-    const struct change *peak = &g_array_index(diff->figures, struct change, 0);
+    const struct change *peak = &g_array_index(diff->figures, struct change, diff->is_of_ends);
+    const char *subject = diff->is_of_ends ? "RSS" : "Peak RSS";
     double by = change_difference(peak).value;
     if (isnan(by)) {
         g_string_append(text, "RSS was not observed in both.");
         return;
     }
     if (fabs(by) <= 0.02 * peak->before.value) {
-        g_string_append_printf(text, "Peak RSS is about the same: %s, then %s.",
+        g_string_append_printf(text, "%s is about the same: %s, then %s.", subject,
                                BYTES(peak->before.value), BYTES(peak->after.value));
         return;
     }
-    g_string_append_printf(text, "Peak RSS %s by %s, from %s to %s.", by < 0 ? "fell" : "rose",
+    g_string_append_printf(text, "%s %s by %s, from %s to %s.", subject, by < 0 ? "fell" : "rose",
                            BYTES(fabs(by)), BYTES(peak->before.value), BYTES(peak->after.value));
     for (unsigned i = 0; i < diff->ledger->len; i++) {
         const struct change *row = &g_array_index(diff->ledger, struct change, i);
@@ -186,6 +215,7 @@ struct diff *diff_new(const struct report *before, const struct report *after)
         .is_one_run =
             before->model->process.pid == after->model->process.pid &&
             before->model->process.start_realtime_ns == after->model->process.start_realtime_ns,
+        .is_of_ends = !model_is_traced(before->model) || !model_is_traced(after->model),
         .figures = g_array_new(false, false, sizeof(struct change)),
         .ledger = g_array_new(false, false, sizeof(struct change)),
         .callers = g_array_new(false, false, sizeof(struct change)),
@@ -195,8 +225,9 @@ struct diff *diff_new(const struct report *before, const struct report *after)
     const struct analysis *sides[] = {before->analysis, after->analysis};
     for (int side = 0; side < 2; side++) {
         add_figures(diff->figures, sides[side], side);
-        add_ledger(diff->ledger, sides[side]->peak, side);
+        add_ledger(diff->ledger, diff->is_of_ends ? sides[side]->end : sides[side]->peak, side);
         add_callers(diff, side);
+        add_types(diff, side);
         add_settings(diff->settings, side ? '+' : '-', sides[side], sides[!side]);
     }
     g_array_sort(diff->callers, by_largest_change);
@@ -209,6 +240,10 @@ struct diff *diff_new(const struct report *before, const struct report *after)
     if (before->health != after->health)
         g_string_append_printf(verdict, " The verdict went from %s to %s.",
                                health_name(before->health), health_name(after->health));
+    if (model_is_traced(before->model) != model_is_traced(after->model))
+        g_string_append_printf(verdict,
+                               " %s was not traced, so it can lack findings that take a trace.",
+                               model_is_traced(before->model) ? "B" : "A");
     diff->verdict = g_string_free(verdict, false);
     return diff;
 }

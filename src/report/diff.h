@@ -18,6 +18,8 @@ struct finding_change {
 struct diff {
     const struct report *before, *after;
     bool is_one_run; // two looks at one process, so its callers are as of each look, not each peak
+    bool
+        is_of_ends; // one is untraced, and has only its present, so RSS and the ledger are the last
     char *verdict;
     GArray *figures;  // of struct change
     GArray *ledger;   // the same, for the rows at each one's peak

@@ -18,6 +18,15 @@
 // itself, or that the program meant to map is not, unless its rule finds otherwise.
 static const char *const NOTES[] = {"bypassed", "lazy-free", "not-malloc", NULL};
 
+// The other rules need a history, the sizes that were asked for, or the kernel calls.
+static const char *const OF_ONE_LOOK[] = {
+    "memory-limit",  "thread-caches", "mmap-threshold-drift", "allocator-retention",
+    "fragmentation", "lazy-free",     "not-malloc",           NULL};
+
+// One look cannot tell free memory that is wanted again in a moment from waste. A busy heap keeps
+// up to this much for each byte in use.
+#define WORKING_SLACK 0.25
+
 static const struct rule {
     const char *id;
     bool (*fires)(const struct analysis *analysis, struct finding *finding);
@@ -39,7 +48,8 @@ static bool apply(const struct rule *rule, const struct analysis *analysis, stru
 {
     finding_init(finding, rule->id);
     finding->severity = g_strv_contains(NOTES, rule->id) ? FINDING_NOTE : FINDING_WARNING;
-    bool fires = rule->fires(analysis, finding);
+    bool fires = (model_is_traced(analysis->model) || g_strv_contains(OF_ONE_LOOK, rule->id)) &&
+                 rule->fires(analysis, finding);
     if (!fires)
         finding_clear(finding);
     return fires;
@@ -93,12 +103,25 @@ static void put_in_the_past(struct finding *finding)
         finding_summary(finding, "Over now. Earlier in the run: %s", summary);
 }
 
-static void weigh(struct finding *finding)
+static bool may_be_slack(const struct model *model, const struct finding *finding)
+{
+    if (model_is_traced(model) || finding->cause == CAUSES)
+        return false;
+    const struct ledger *ledger = finding->ledger;
+    double held = figure_or_zero(ledger->held_bytes);
+    double used = figure_is_observed(ledger->used_bytes) ? ledger->used_bytes.value
+                                                         : ledger->rows[LEDGER_UNEXPLAINED].value;
+    return held < WORKING_SLACK * used;
+}
+
+static void weigh(const struct model *model, struct finding *finding)
 {
     bool is_vast = finding_is_about_time(finding) ? finding->ns_at_stake.value >= CRITICAL_NS
                                                   : finding->bytes_at_stake.value >= CRITICAL_BYTES;
     if (finding->is_over)
         put_in_the_past(finding);
+    else if (may_be_slack(model, finding))
+        finding->severity = FINDING_NOTE;
     else if (finding->severity == FINDING_WARNING && is_vast && finding->share >= CRITICAL_SHARE)
         finding->severity = FINDING_CRITICAL;
 }
@@ -127,7 +150,7 @@ void judgement_make(struct report *report)
         struct finding finding;
         if ((analysis_is_of_the_present(analysis) ? judge_the_present : apply)(rule, analysis,
                                                                                &finding)) {
-            weigh(&finding);
+            weigh(report->model, &finding);
             insert(report, finding);
         }
     }

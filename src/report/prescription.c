@@ -73,7 +73,8 @@ static bool price(struct offer *offer, const struct analysis *analysis,
         return true;
     struct savings savings = savings_of(analysis, moments, &offer->treatment);
     cure->saves_now = savings.now;
-    cure->saves_at_peak = savings.at_peak;
+    // One look does not show what was in use at the peak.
+    cure->saves_at_peak = model_is_traced(analysis->model) ? savings.at_peak : NOT_OBSERVED;
     offer->worth =
         fmax(offer->worth, savings.likely_bytes / fmax((double)analysis->peak->rss_bytes, 1));
     if (offer->treatment.reach >= REACH_FREE_PAGES)

@@ -47,9 +47,8 @@ struct report *report_new(const struct model *model, const char *from, const cha
     struct report *report = g_new0(struct report, 1);
     report->model = model;
     report->analysis = analysis_new(model, &window);
-    if (model_is_traced(model))
-        judgement_make(report);
-    else
+    judgement_make(report);
+    if (model->inspected)
         plan_next_start(report);
     judge_health(report);
     prescription_write(&report->prescription, report->analysis, report->findings.items,

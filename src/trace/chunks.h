@@ -7,13 +7,14 @@
 #include "trace/file.h"
 
 // X(id, name)
-#define TRACE_CHUNK_TABLE(X)                                               \
-    X(SNAPSHOT, snapshot) /* of a packed trace: its header and sections */ \
-    X(TICKS, ticks)       /* a table of wire_tick, taken from outside */   \
-    X(SURVEYS, surveys)   /* a table of wire_survey, taken from outside */ \
-    X(SYMBOLS, symbols)   /* the names of the frames */                    \
-    X(EVENTS, events)     /* full mode: allocations and frees */           \
-    X(ORIGIN, origin)     /* the path of the live trace that this one follows */
+#define TRACE_CHUNK_TABLE(X)                                                     \
+    X(SNAPSHOT, snapshot) /* of a packed trace: its header and sections */       \
+    X(TICKS, ticks)       /* a table of wire_tick, taken from outside */         \
+    X(SURVEYS, surveys)   /* a table of wire_survey, taken from outside */       \
+    X(SYMBOLS, symbols)   /* the names of the frames */                          \
+    X(EVENTS, events)     /* full mode: allocations and frees */                 \
+    X(ORIGIN, origin)     /* the path of the live trace that this one follows */ \
+    X(LOOK, look)         /* a trace_look, of a process that was not traced */
 
 enum trace_chunk_type {
     TRACE_CHUNK_ANY,

@@ -78,6 +78,7 @@ bool trace_pack_add(struct trace_pack *pack, const struct trace_parts *parts, in
     return add_if_there(pack, TRACE_CHUNK_TICKS, parts->ticks, level, error) &&
            add_if_there(pack, TRACE_CHUNK_SURVEYS, parts->surveys, level, error) &&
            add_if_there(pack, TRACE_CHUNK_SYMBOLS, parts->symbols, level, error) &&
+           add_if_there(pack, TRACE_CHUNK_LOOK, parts->look, level, error) &&
            add_snapshot(pack, parts->image, running ? age_ns : 0, level, error);
 }
 

@@ -112,7 +112,8 @@ struct trace_parts *trace_parts_load(const struct trace_file *file, GError **err
                                                               : trace_file_copy(file);
     bool loaded =
         (parts->live ? load_live(parts, error) : load_packed(parts, file, &index, error)) &&
-        load_if_there(file, &index.latest[TRACE_CHUNK_SYMBOLS], &parts->symbols, error);
+        load_if_there(file, &index.latest[TRACE_CHUNK_SYMBOLS], &parts->symbols, error) &&
+        load_if_there(file, &index.latest[TRACE_CHUNK_LOOK], &parts->look, error);
     if (!loaded)
         trace_parts_free(g_steal_pointer(&parts));
     return parts;
@@ -126,6 +127,7 @@ void trace_parts_free(struct trace_parts *parts)
     g_bytes_unref(parts->ticks);
     g_bytes_unref(parts->surveys);
     g_bytes_unref(parts->symbols);
+    g_bytes_unref(parts->look);
     trace_file_close(parts->live);
     g_free(parts);
 }

@@ -6,8 +6,8 @@
 
 typedef struct trace_parts {
     struct trace_image *image;
-    GBytes *ticks, *surveys, *symbols; // each NULL if there is no such chunk
-    struct trace_file *live;           // where the image came from, unless that was a snapshot
+    GBytes *ticks, *surveys, *symbols, *look; // each NULL if there is no such chunk
+    struct trace_file *live; // where the image came from, unless that was a snapshot
     enum trace_state state;
     uint64_t event_chunks, cut_bytes;
 } TraceParts;

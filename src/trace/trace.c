@@ -89,6 +89,7 @@ static void read_parts(struct trace *trace, const struct trace_parts *parts)
         ADD(trace->surveys, g_bytes_get_data(parts->surveys, NULL),
             records_in(parts->surveys, sizeof(struct wire_survey)));
     trace->symbols = parts->symbols ? g_bytes_ref(parts->symbols) : NULL;
+    trace->look = parts->look ? trace_look_read(parts->look) : NULL;
     trace->live = parts->live ? trace_file_copy(parts->live) : NULL;
     trace->state = parts->state;
     trace->event_chunks = parts->event_chunks;
@@ -174,6 +175,7 @@ void trace_free(struct trace *trace)
     trace_file_close(trace->file);
     trace_file_close(trace->live);
     g_bytes_unref(trace->symbols);
+    g_free(trace->look);
     g_free(trace);
 }
 

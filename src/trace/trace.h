@@ -4,6 +4,7 @@
 // today's layout whatever the file's version.
 #pragma once
 
+#include "trace/look.h"
 #include "trace/parts.h"
 
 #define TRACE_TABLE(type) \
@@ -62,9 +63,10 @@ struct trace {
     TRACE_TABLES(X)
 #undef X
 
-    GBytes *symbols;       // of a packed trace, or NULL; the symbols layer checks the contents
-    uint64_t event_chunks; // left in the file; trace/chunks.h reads them
-    uint64_t cut_bytes;    // at the end of the file, that make no whole chunk
+    GBytes *symbols;         // of a packed trace, or NULL; the symbols layer checks the contents
+    struct trace_look *look; // in place of all the tables, if the process was not traced; else NULL
+    uint64_t event_chunks;   // left in the file; trace/chunks.h reads them
+    uint64_t cut_bytes;      // at the end of the file, that make no whole chunk
 };
 
 typedef struct trace Trace; // for g_autoptr

@@ -71,22 +71,18 @@ def test_each_arena_has_its_heaps_threads_and_free_memory(known):
 def test_what_takes_a_trace_is_null(known):
     look = report(known.pid)
     assert look["traced"] is False
-    assert set(look["totals"].values()) == set(look["madvise"].values()) == {None}
-    assert [look[key] for key in ("size_classes", "lifetimes", "sites", "findings")] == [None] * 4
-    assert {row["name"] for row in look["rss"]["ledger"] if row["bytes"] is None} == {
-        "live",
-        "rounding",
-        "retained",
-        "fragmented",
-        "program_mappings",
-    }
+    counted = {name for name, value in look["totals"].items() if value is not None}
+    assert counted == {"live_bytes", "live_blocks"}
+    assert set(look["madvise"].values()) == {None}
+    assert [look[key] for key in ("lifetimes", "sites")] == [None] * 2
+    assert {row["allocations"] for row in look["size_classes"]} == {None}
 
 
 def test_the_text_leads_with_the_answer_and_ends_with_the_next_start(known):
     text = malltrace("report", known.pid).stdout
-    assert "allocator glibc (4 arenas), not traced" in text.splitlines()[0]
-    assert re.search(r"At least 41(\.\d)? MiB of it", text.splitlines()[2])
-    assert "Not observed: bytes in use" in text
+    assert re.search(r"allocator glibc 2\.\d+ \(4 arenas\), not traced", " ".join(text.split()))
+    assert re.search(r"glibc holds 41(\.\d)? MiB", text.splitlines()[2])
+    assert "Not observed: who allocated" in text
     assert f"LD_PRELOAD={SHIM} known_layout ..." in text
 
 
@@ -219,3 +215,6 @@ def test_a_real_server(sandbox):
     found = kinds(look)
     assert found["arena_heaps"] + found["anonymous"] > table_bytes / MIB > 50
     assert len(look["arenas"]) > 1
+    assert look["totals"]["live_bytes"] > table_bytes
+    assert found["static_data"] > 5
+    assert look["health"] == "inconclusive"

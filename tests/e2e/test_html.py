@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -256,3 +257,16 @@ def test_the_page_of_a_service(browser, sandbox, width):
     assert re.search(rf"(?s)<b>worker</b> 1.*{guilty}.*4\d MiB", rows[0].text)
     assert browser.all("#processes b") == []
     assert browser.evaluate("document.documentElement.scrollWidth") <= width
+
+
+@pytest.mark.parametrize("backend", ["glibc", "jemalloc"])
+def test_the_page_of_an_untraced_process(browser, sandbox, backend):
+    options = {"traced": False, "backend": backend, "stdin": subprocess.PIPE}
+    host = sandbox.start(build("untraced/objects"), **options).wait_for("ready")
+    malltrace("report", "--types", "--html", sandbox.cwd / "page.html", host.pid)
+    text = browser.open(sandbox.cwd / "page.html").text("main")
+    assert browser.text("h1").startswith("RSS is ")
+    assert not re.search("NaN|undefined|null", text)
+    assert ("shop::Cache" in text) == ("</script><img src=x>" in text) == (backend == "glibc")
+    assert ("not observed" in browser.text("#ledger")) == (backend != "glibc")
+    assert browser.all("img") == []

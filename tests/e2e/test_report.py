@@ -224,7 +224,7 @@ def test_an_untraced_process_gets_a_first_look(sandbox):
         build("memory/drift"), "wait", traced=False, stdin=subprocess.PIPE
     ).wait_for("rss")
     assert "glibc" in sandbox.malltrace("report", process.pid).stdout
-    assert "not traced" in sandbox.malltrace("report", "--check", process.pid, status=1).stderr
+    assert "not traced" in sandbox.malltrace("report", "--sites", process.pid, status=1).stderr
 
 
 def test_a_name_cannot_drive_the_terminal(sandbox):

@@ -3,12 +3,13 @@
 import re
 import shlex
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from family import children, family
-from rig import TOOL, malltrace, run, wait_until
+from rig import TOOL, build, malltrace, run, wait_until
 from shop import EVERY_BLOCK, renamed_shop, start_shop
 
 
@@ -173,3 +174,14 @@ def test_no_terminal(sandbox):
     assert result.stdout == ""
     assert "needs a terminal" in result.stderr
     assert f"malltrace report {pid}" in result.stderr
+
+
+def test_follows_an_untraced_process_to_its_end(sandbox, terminal):
+    command = build("untraced/shaped_heap"), "stranded"
+    host = sandbox.start(*command, traced=False, stdin=subprocess.PIPE).wait_for("ready")
+    screen = terminal.top(host.pid).shows(r"^allocator-retention \(warning\)")
+    assert re.search(r"freed but resident (79|80) MiB", screen)
+    host.send()
+    terminal.shows(r"in use 20 MiB")
+    host.wait()
+    terminal.shows("q quit +ended")

@@ -166,7 +166,9 @@ int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
     originals = g_ptr_array_new();
     for (char **each = paths; *each; each++)
         g_ptr_array_add(originals, original_load(*each));
-    other_report = report_new(model_open(paths[0], &unwatched, NULL), NULL, NULL, NULL);
+    other_report =
+        report_new(model_open(paths[0], (struct model_request){.progress = &unwatched}, NULL), NULL,
+                   NULL, NULL);
     fd = memfd_create("forged", MFD_CLOEXEC);
     path = g_strdup_printf("/proc/self/fd/%d", fd);
     return 0;

@@ -1,37 +1,38 @@
 // Which allocator a process's malloc belongs to, judged from the files that it has mapped.
-#include "model/process/fill.h"
+#include "model/process/look.h"
 #include "proc/malloc_library.h"
 
-static void take_library(struct model_backend *backend, const struct process_module *library)
+#define SET(text, value) g_strlcpy(text, (value) ? (value) : "", sizeof(text))
+
+static void take_library(const struct process_module *library, struct wire_backend *backend,
+                         struct trace_look *look)
 {
     backend->allocator = allocator_in_library(library->path)->id;
     if (backend->allocator == WIRE_OTHER_ALLOCATOR && library->binary &&
         library->binary->signed_allocator >= 0)
         backend->allocator = (enum wire_allocator)library->binary->signed_allocator;
-    backend->path = g_strdup(library->path);
-    backend->name = g_strdup(strstr(library->path, "ld-musl")
-                                 ? "musl"
-                                 : wire_allocator_name(backend->allocator, library->path));
+    const char *name = strstr(library->path, "ld-musl")
+                           ? "musl"
+                           : wire_allocator_name(backend->allocator, library->path);
+    SET(backend->path, library->path);
+    SET(look->allocator, name);
 }
 
-void fill_allocator(struct model *model)
+void look_at_allocator(const struct process *process, struct wire_backend *backend,
+                       struct trace_look *look)
 {
-    const struct binary *program = model->inspected->program;
+    const struct binary *program = process->program;
     const struct wire_allocator_info *info =
         wire_allocator_info((unsigned)program->signed_allocator);
     const char *own = info ? info->name : program->has_go_runtime ? "Go's runtime" : NULL;
-    const struct process_module *library =
-        program->exports_malloc ? NULL : malloc_library(model->inspected);
+    const struct process_module *library = program->exports_malloc ? NULL : malloc_library(process);
     if (library) {
-        take_library(&model->backend, library);
-        model->backend.beside = own;
+        take_library(library, backend, look);
+        SET(look->beside, own);
     } else {
-        model->backend = (struct model_backend){
-            .allocator = info ? info->id : WIRE_OTHER_ALLOCATOR,
-            .name = g_strdup(own),
-            .path = g_strdup(program->path),
-            .is_built_in = true,
-        };
+        backend->allocator = info ? info->id : WIRE_OTHER_ALLOCATOR;
+        look->flags |= LOOK_IS_BUILT_IN;
+        SET(backend->path, program->path);
+        SET(look->allocator, own);
     }
-    model->backend.version = g_strdup("");
 }

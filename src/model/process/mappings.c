@@ -1,5 +1,5 @@
 // Sorts a process's RSS by the kind of mapping that it is in.
-#include "model/process/fill.h"
+#include "model/process/look.h"
 #include "wire/less.h"
 
 static const struct {
@@ -43,46 +43,60 @@ static bool is_shared_memory(const struct proc_mapping *mapping)
     return false;
 }
 
-static uint64_t heap_bytes_in(const struct glibc_heaps *heaps, const struct proc_mapping *mapping)
+// The heaps are in address order, as the mappings are, and `next` is the first that is still to
+// come.
+struct sorting {
+    const struct process *process;
+    const GArray *heaps;
+    guint next;
+    struct look_amounts *amounts;
+    GArray *anonymous; // struct model_mapping
+};
+
+static uint64_t thread_heap_bytes_in(struct sorting *sorting, const struct proc_mapping *mapping)
 {
     uint64_t bytes = 0;
-    for (guint i = 0; heaps && i < heaps->items->len; i++)
-        bytes += glibc_heap_resident_bytes(&g_array_index(heaps->items, struct glibc_heap, i),
-                                           mapping->start, mapping->end);
+    for (; sorting->next < sorting->heaps->len; sorting->next++) {
+        const struct glibc_heap *heap =
+            &g_array_index(sorting->heaps, struct glibc_heap, sorting->next);
+        if (heap->start >= mapping->end)
+            break;
+        if (heap->start >= mapping->start && heap->arena != 0 && heap->arena != GLIBC_MAPPED)
+            bytes += heap->resident_bytes;
+    }
     return bytes;
 }
 
-static void take(struct model_layout *layout, enum mapping_kind kind, uint64_t *left, uint64_t most)
+static void take(struct look_amounts *amounts, enum mapping_kind kind, uint64_t *left,
+                 uint64_t most)
 {
     uint64_t bytes = MIN(*left, most);
-    layout->kind_bytes[kind] += bytes;
+    amounts->kind_bytes[kind] += bytes;
     *left -= bytes;
 }
 
-static void add_mapping(struct model *model, const struct glibc_heaps *heaps, guint index)
+static void add_mapping(struct sorting *sorting, guint index)
 {
-    struct model_layout *layout = model->layout;
-    struct model_survey *survey = model->surveys.items;
-    const GArray *mappings = model->inspected->mappings;
+    struct look_amounts *amounts = sorting->amounts;
+    const GArray *mappings = sorting->process->mappings;
     const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, index);
-    const struct process_module *module = module_of(model->inspected, mapping);
+    const struct process_module *module = module_of(sorting->process, mapping);
     uint64_t left = mapping->rss_bytes;
-    survey->tick.rss_bytes += left;
-    survey->smaps_lazy_free_bytes += mapping->lazy_free_bytes;
-    survey->smaps_huge_bytes += mapping->huge_bytes;
+    amounts->lazy_free_bytes += mapping->lazy_free_bytes;
+    amounts->huge_bytes += mapping->huge_bytes;
 
-    take(layout, is_shared_memory(mapping) ? MAPPING_SHARED : MAPPING_FILES, &left,
+    take(amounts, is_shared_memory(mapping) ? MAPPING_SHARED : MAPPING_FILES, &left,
          wire_less(left, mapping->anonymous_bytes));
     if (module)
-        take(layout, MAPPING_STATIC_DATA, &left,
+        take(amounts, MAPPING_STATIC_DATA, &left,
              mapping->inode ? left : module->bss_resident_bytes);
     if (g_str_equal(mapping->path, "[heap]"))
-        take(layout, MAPPING_BRK_HEAP, &left, left);
-    take(layout, MAPPING_ARENA_HEAPS, &left, heap_bytes_in(heaps, mapping));
-    take(layout, MAPPING_STACKS, &left, model->inspected->stack_bytes[index]);
+        take(amounts, MAPPING_BRK_HEAP, &left, left);
+    take(amounts, MAPPING_ARENA_HEAPS, &left, thread_heap_bytes_in(sorting, mapping));
+    take(amounts, MAPPING_STACKS, &left, sorting->process->stack_bytes[index]);
     struct model_mapping rest = {mapping->start, mapping->end - mapping->start, left};
-    g_array_append_val(layout->largest_anonymous, rest);
-    take(layout, MAPPING_ANONYMOUS, &left, left);
+    g_array_append_val(sorting->anonymous, rest);
+    take(amounts, MAPPING_ANONYMOUS, &left, left);
 }
 
 static int by_size(gconstpointer a, gconstpointer b)
@@ -92,32 +106,27 @@ static int by_size(gconstpointer a, gconstpointer b)
     return (first < second) - (first > second);
 }
 
-static void keep_largest(GArray *mappings, uint64_t rss_bytes)
+static void keep_largest(GArray *mappings, struct trace_look *look)
 {
+    uint64_t rss_bytes = 0;
+    for (enum mapping_kind kind = 0; kind < MAPPING_KINDS; kind++)
+        rss_bytes += look->amounts.kind_bytes[kind];
     g_array_sort(mappings, by_size);
-    guint kept = 0;
-    while (kept < mappings->len &&
-           g_array_index(mappings, struct model_mapping, kept).resident_bytes > rss_bytes / 20)
-        kept++;
-    g_array_set_size(mappings, kept);
+    for (guint i = 0; i < MIN(mappings->len, LOOK_MAPPINGS); i++) {
+        const struct model_mapping *mapping = &g_array_index(mappings, struct model_mapping, i);
+        if (mapping->resident_bytes <= rss_bytes / LOOK_MAPPINGS)
+            break;
+        look->mapping_addresses[look->mapping_count++] = mapping->address;
+        look->amounts.mappings[i] =
+            (struct look_mapping){mapping->mapped_bytes, mapping->resident_bytes};
+    }
 }
 
-static void fill_survey(struct model_survey *survey, const uint64_t bytes[MAPPING_KINDS])
+void look_at_mappings(const struct process *process, const GArray *heaps, struct trace_look *look)
 {
-    struct model_tick *tick = &survey->tick;
-    tick->rss_file_bytes = bytes[MAPPING_FILES];
-    tick->rss_shared_bytes = bytes[MAPPING_SHARED];
-    tick->rss_anon_bytes = tick->rss_bytes - tick->rss_file_bytes - tick->rss_shared_bytes;
-    survey->resident_bytes[WIRE_OWNER_STATIC] = bytes[MAPPING_STATIC_DATA];
-    survey->resident_bytes[WIRE_OWNER_STACK] = bytes[MAPPING_STACKS];
-}
-
-void fill_mappings(struct model *model, const struct glibc_heaps *heaps)
-{
-    struct model_layout *layout = model->layout;
-    layout->largest_anonymous = g_array_new(FALSE, FALSE, sizeof(struct model_mapping));
-    for (guint i = 0; i < model->inspected->mappings->len; i++)
-        add_mapping(model, heaps, i);
-    keep_largest(layout->largest_anonymous, model->surveys.items->tick.rss_bytes);
-    fill_survey(model->surveys.items, layout->kind_bytes);
+    g_autoptr(GArray) anonymous = g_array_new(FALSE, FALSE, sizeof(struct model_mapping));
+    struct sorting sorting = {process, heaps, 0, &look->amounts, anonymous};
+    for (guint i = 0; i < process->mappings->len; i++)
+        add_mapping(&sorting, i);
+    keep_largest(anonymous, look);
 }

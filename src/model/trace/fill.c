@@ -1,12 +1,13 @@
 #include "model/trace/fill.h"
 
 #include "model/open.h"
+#include "model/process/look.h"
 #include "model/trace/exact.h"
 #include "proc/proc.h"
 
 #include <signal.h>
 
-static struct model_process process_of(const struct wire_process *from)
+struct model_process model_process_of(const struct wire_process *from)
 {
     return (struct model_process){
         .name = g_strdup(from->name),
@@ -61,11 +62,17 @@ struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
                              const struct progress *progress)
 {
     const struct wire_header *header = &trace->header;
+    if (trace->look) {
+        struct model *model = model_of_look(header, trace->look);
+        model->path = g_strdup(trace->path);
+        model->symbols = symbols;
+        return model;
+    }
     struct model *model = model_new();
     model->path = g_strdup(trace->path);
     model->file = trace_file_copy(trace->file);
     model->visible_pid = trace->pid;
-    model->process = process_of(&header->process);
+    model->process = model_process_of(&header->process);
     model->backend = backend_of(&header->backend);
     model->state = trace->state;
     model->duration_ns = trace->duration_ns;

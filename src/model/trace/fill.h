@@ -6,6 +6,7 @@
 
 void fill_limits(struct model *model, const struct trace *trace);
 void fill_readings(struct model *model, const struct trace *trace);
+struct model_process model_process_of(const struct wire_process *from);
 void fill_blocks(struct model *model, const struct trace *trace);
 void fill_memory_limits(struct model *model, const struct trace *trace);
 void fill_kernel(struct model *model, const struct trace *trace);

@@ -10,7 +10,10 @@ static void write_process(struct exposition *to, const struct analysis *analysis
 {
     const struct model *model = analysis->model;
     double start_seconds = (double)model->process.start_realtime_ns / 1e9;
-    exposition_state(to, model->state, start_seconds + (double)model->duration_ns / 1e9);
+    // An untraced process that is gone may have exited as well as been killed.
+    bool is_lost = !model_is_traced(model) && model->state != TRACE_RUNNING;
+    exposition_state(to, is_lost ? TRACE_DETACHED : model->state,
+                     start_seconds + (double)model->duration_ns / 1e9);
     metric(to, "start_time_seconds", "When the trace began.", start_seconds);
     family(to, "blind_spot", "1 for each thing that the trace could not observe.");
     for (size_t i = 0; i < analysis->blind_spots->len; i++)
@@ -42,10 +45,10 @@ static void write_rss(struct exposition *to, const struct analysis *analysis)
 static void write_heap(struct exposition *to, const struct analysis *analysis)
 {
     const struct totals *totals = &analysis->totals;
-    if (!totals->observed)
-        return;
     metric(to, "live_bytes", "Usable bytes in blocks that were not freed.",
            totals->live_bytes.value);
+    if (!totals->observed)
+        return;
     metric(to, "peak_live_bytes", "The highest live bytes so far.",
            round(totals->peak_live_bytes.value));
     metric(to, "allocations_total", "Blocks allocated.", totals->allocations);
@@ -107,8 +110,9 @@ void prometheus_write(FILE *out, const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
     const struct model_process *process = &report->model->process;
+    const char *allocator = analysis->model->backend.name;
     g_autofree char *name = exposition_label("process", process->name);
-    g_autofree char *backend = exposition_label("backend", analysis->model->backend.name);
+    g_autofree char *backend = exposition_label("backend", allocator ? allocator : "unknown");
     g_autofree char *identity = g_strdup_printf("%s,pid=\"%u\",%s", name, process->pid, backend);
     struct exposition to = {.out = out, .identity = identity};
     write_process(&to, analysis);

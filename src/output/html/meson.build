@@ -9,6 +9,7 @@ assets = {
     'verdict.js',
     'ledger.js',
     'callers.js',
+    'types.js',
     'call_tree.js',
     'flame.js',
     'sizes.js',

@@ -9,7 +9,8 @@ static void put_totals(json_object *root, const struct analysis *analysis)
     json_put_count_if(object, "allocations", totals->observed, totals->allocations);
     json_put_count_if(object, "frees", totals->observed, totals->frees);
     json_put_count_if(object, "requested_bytes", totals->observed, totals->requested_bytes);
-    json_put_count_if(object, "usable_bytes", figure_is_observed(totals->live_bytes),
+    json_put_count_if(object, "usable_bytes",
+                      totals->observed && figure_is_observed(totals->live_bytes),
                       totals->usable_bytes);
     json_put_count_if(object, "live_blocks", figure_is_observed(totals->live_bytes),
                       totals->live_blocks);
@@ -99,11 +100,12 @@ static void put_arenas(json_object *root, const struct arenas *arenas)
 
 static void put_size_classes(json_object *root, const struct analysis *analysis)
 {
-    if (!analysis->totals.observed) {
+    bool has_live = figure_is_observed(analysis->totals.live_bytes);
+    bool has_calls = analysis->totals.observed;
+    if (!has_calls && !has_live) {
         json_put_null(root, "size_classes");
         return;
     }
-    bool has_live = figure_is_observed(analysis->totals.live_bytes);
     json_object *array = json_put_array(root, "size_classes");
     for (unsigned i = 0; i < WIRE_SIZE_CLASSES; i++) {
         const struct size_class *class = &analysis->size_classes[i];
@@ -112,10 +114,10 @@ static void put_size_classes(json_object *root, const struct analysis *analysis)
         json_object *entry = json_put_object(array, NULL);
         json_put_count(entry, "min_bytes", class->min_bytes);
         json_put_count(entry, "max_bytes", class->max_bytes);
-        json_put_count(entry, "allocations", class->allocations);
-        json_put_count(entry, "frees", class->frees);
-        json_put_count(entry, "requested_bytes", class->requested_bytes);
-        json_put_count_if(entry, "usable_bytes", has_live, class->usable_bytes);
+        json_put_count_if(entry, "allocations", has_calls, class->allocations);
+        json_put_count_if(entry, "frees", has_calls, class->frees);
+        json_put_count_if(entry, "requested_bytes", has_calls, class->requested_bytes);
+        json_put_count_if(entry, "usable_bytes", has_calls && has_live, class->usable_bytes);
         json_put_count_if(entry, "live_blocks", has_live, class->live_blocks);
         json_put_count_if(entry, "live_bytes", has_live, class->live_bytes);
     }
@@ -130,7 +132,8 @@ static uint64_t size_group_max_bytes(unsigned group)
 static void put_bucket_limits(json_object *limits, const struct analysis *analysis)
 {
     json_object *classes = json_put_array(limits, "size_classes");
-    for (unsigned i = 0; i < WIRE_SIZE_CLASSES && analysis->totals.observed; i++)
+    bool has_classes = analysis->totals.observed || model_is_walked(analysis->model);
+    for (unsigned i = 0; i < WIRE_SIZE_CLASSES && has_classes; i++)
         json_put_count(classes, NULL, analysis->size_classes[i].max_bytes);
     json_object *groups = json_put_array(limits, "lifetimes_by_size");
     for (unsigned group = 0; group < WIRE_SIZE_GROUPS; group++)

@@ -36,8 +36,9 @@ static void print_table(FILE *out, const char *title, const GArray *changes, boo
     unsigned shown = 0;
     for (unsigned i = 0; i < changes->len && shown < most; i++) {
         const struct change *change = &g_array_index(changes, struct change, i);
+        bool is_unknown = isnan(change->before.value) && isnan(change->after.value);
         if (only_real ? !change_is_real(change)
-                      : change->before.value == 0 && change->after.value == 0)
+                      : is_unknown || (change->before.value == 0 && change->after.value == 0))
             continue;
         if (shown++ == 0)
             terminal_heading(out, "%-*s %13s %13s %14s", LABEL_COLUMNS + 2, title, "A", "B",
@@ -88,8 +89,10 @@ void text_diff(FILE *out, const struct diff *diff)
         terminal_line(out, STYLE_SETTING, "  only in %c: %s", line[0] == '-' ? 'A' : 'B', line + 1);
     }
     print_findings(out, diff->findings);
-    print_table(out, "WHERE THE RSS IS, AT THE PEAK", diff->ledger, false, G_MAXUINT);
-    print_table(out, diff->is_one_run ? "WHO HOLDS IT" : "WHO USES IT, AT THE PEAK", diff->callers,
-                true, CALLERS_SHOWN);
+    print_table(out, diff->is_of_ends ? "WHERE THE RSS IS" : "WHERE THE RSS IS, AT THE PEAK",
+                diff->ledger, false, G_MAXUINT);
+    print_table(out,
+                diff->is_one_run || diff->is_of_ends ? "WHO HOLDS IT" : "WHO USES IT, AT THE PEAK",
+                diff->callers, true, CALLERS_SHOWN);
     print_table(out, "THE RUNS", diff->figures, false, G_MAXUINT);
 }

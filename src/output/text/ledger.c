@@ -46,7 +46,7 @@ static bool is_notable(const struct columns *columns, struct figure bytes)
     return bytes.value >= 1024 * 1024 && bytes.value >= 0.02 * (double)columns->main->rss_bytes;
 }
 
-// Without a trace, the kind of mapping is all that is known of the unexplained memory.
+// Without a trace or a walk, the kind of mapping is all that is known of the unexplained memory.
 static void print_kinds(FILE *out, const struct columns *columns, const struct model_layout *layout)
 {
     for (enum mapping_kind kind = 0; kind <= MAPPING_SHARED; kind++) {
@@ -54,9 +54,8 @@ static void print_kinds(FILE *out, const struct columns *columns, const struct m
         if (layout->kind_bytes[kind] > 0)
             print_row(out, columns, label, figure_exact((double)layout->kind_bytes[kind]),
                       NOT_OBSERVED, false);
-        for (guint i = 0; kind == MAPPING_ANONYMOUS && i < layout->largest_anonymous->len; i++) {
-            const struct model_mapping *mapping =
-                &g_array_index(layout->largest_anonymous, struct model_mapping, i);
+        for (guint i = 0; kind == MAPPING_ANONYMOUS && i < layout->largest_anonymous.count; i++) {
+            const struct model_mapping *mapping = &layout->largest_anonymous.items[i];
             g_autofree char *place =
                 g_strdup_printf("    in %s at 0x%" G_GINT64_MODIFIER "x",
                                 BYTES(mapping->mapped_bytes), mapping->address);
@@ -78,7 +77,7 @@ static void print_rows(FILE *out, const struct columns *columns, const struct mo
             print_row(out, columns, "  of that, at the top of an arena", ledger->arena_top_bytes,
                       other->arena_top_bytes, false);
     }
-    if (layout)
+    if (layout && !layout->is_walked)
         print_kinds(out, columns, layout);
     terminal_line(out, STYLE_HEADING, "  %-*s%9s %*s %10s", LABEL_COLUMNS, "RSS",
                   BYTES(ledger->rss_bytes), BAR_COLUMNS + 16, "",
@@ -125,8 +124,9 @@ static void print_arena(FILE *out, const struct model *model, const struct arena
                       FIGURE(arena->free_bytes), FIGURE(arena->peak_live_bytes),
                       COUNT(arena->threads.value), arena->thread_names ? arena->thread_names : "");
     else
-        terminal_line(out, STYLE_PLAIN, "%10s %15s %6u %12s", BYTES(seen->mapped_bytes),
-                      FIGURE(seen->least_free_bytes), seen->heaps, COUNT(arena->threads.value));
+        terminal_line(out, STYLE_PLAIN, "%12s %12s %10s %6u %12s", FIGURE(arena->live_bytes),
+                      FIGURE(arena->free_bytes), BYTES(seen->mapped_bytes), seen->heaps,
+                      COUNT(arena->threads.value));
 }
 
 void text_arenas(FILE *out, const struct analysis *analysis)
@@ -141,9 +141,9 @@ void text_arenas(FILE *out, const struct analysis *analysis)
         terminal_heading(out, "%-18s %10s %10s %10s %10s %8s  %s", "ARENAS AT THE PEAK", "resident",
                          "in use", "free", "own peak", "threads", "last used by");
     else
-        terminal_heading(out, "%-18s %10s %10s %15s %6s %12s",
-                         model->layout->arenas_are_heaps ? "HEAPS" : "ARENAS", "resident", "mapped",
-                         "free, at least", "heaps", "threads");
+        terminal_heading(out, "%-18s %10s %12s %12s %10s %6s %12s",
+                         model->layout->arenas_are_heaps ? "HEAPS" : "ARENAS", "resident", "in use",
+                         "free", "mapped", "heaps", "threads");
     for (size_t i = 0; i < MIN(count, ARENAS_SHOWN); i++)
         print_arena(out, model, &arenas[i]);
     if (count > ARENAS_SHOWN)

@@ -41,12 +41,13 @@ static void print_cure(FILE *out, const struct cure *cure)
     terminal_wrapped(out, STYLE_PLAIN, 4, 4, cure->note);
 }
 
-static void print_restart(FILE *out, const struct prescription *prescription)
+static void print_restart(FILE *out, const struct prescription *prescription, bool is_traced)
 {
     fputc('\n', out);
-    terminal_line(out, STYLE_PLAIN, "  To restart with %s, and go on tracing:",
+    terminal_line(out, STYLE_PLAIN, "  To restart with %s%s:",
                   prescription->applied == prescription->cures->pdata[0] ? "the first"
-                                                                         : "the first variable");
+                                                                         : "the first variable",
+                  is_traced ? ", and go on tracing" : "");
     for (guint i = 0; i < prescription->recipes->len; i++) {
         if (i > 0)
             terminal_line(out, STYLE_PLAIN, "  Or, if it is a service called UNIT:");
@@ -70,5 +71,5 @@ void text_prescription(FILE *out, const struct report *report)
     for (guint i = 0; i < cures->len; i++)
         print_cure(out, cures->pdata[i]);
     if (report->prescription.applied)
-        print_restart(out, &report->prescription);
+        print_restart(out, &report->prescription, model_is_traced(report->model));
 }

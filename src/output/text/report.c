@@ -1,5 +1,6 @@
 #include "output/text/report.h"
 
+#include "output/text/blocks.h"
 #include "output/text/diagnosis.h"
 #include "output/text/findings.h"
 #include "output/text/histograms.h"
@@ -45,6 +46,17 @@ static void print_caveats(FILE *out, const struct report *report)
         "~ marks an estimate, +/- the range that holds it 19 times in 20, and < an upper bound.");
 }
 
+static void print_rest_of_a_look(FILE *out, const struct report *report)
+{
+    text_block_types(out, report->analysis);
+    text_block_sizes(out, report->analysis);
+    print_checks(out, report);
+    print_caveats(out, report);
+    text_arenas(out, report->analysis);
+    if (report->next_start)
+        diagnosis_text_steps(out, report->next_start);
+}
+
 void text_report(FILE *out, const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
@@ -52,18 +64,16 @@ void text_report(FILE *out, const struct report *report)
     text_ledger(out, report);
     text_findings(out, report);
     text_prescription(out, report);
+    if (!model_is_traced(report->model)) {
+        print_rest_of_a_look(out, report);
+        return;
+    }
     text_window_changes(out, analysis);
     text_holders(out, analysis);
     text_callers(out, analysis);
     text_mappings(out, report);
     print_checks(out, report);
     print_caveats(out, report);
-    if (report->next_start) {
-        text_arenas(out, analysis);
-        diagnosis_text_steps(out, report->next_start);
-        return;
-    }
-
     text_timeline(out, analysis);
     if (report_finding(report, "allocator-retention"))
         text_arenas(out, analysis);

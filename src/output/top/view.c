@@ -48,7 +48,7 @@ static void draw_memory(const struct top_view *view)
     double rss_bytes =
         points->len ? g_array_index(points, struct monitor_point, points->len - 1).rss_bytes : NAN;
     uint64_t peak_bytes = analysis->timeline.peak_rss_bytes;
-    struct figure live = analysis->totals.observed ? analysis->totals.live_bytes : NOT_OBSERVED;
+    struct figure live = analysis->totals.live_bytes;
     print_field("RSS", INK_HEADING, BYTES(rss_bytes));
     print_field("in use", INK_LIVE, FIGURE(live));
     if (analysis->end && view->report->model->state == TRACE_RUNNING)
@@ -194,7 +194,9 @@ static void draw_callers(const struct top_view *view, struct rows *rows)
                  show_allocated ? "allocated " : "");
     screen_print(INK_HEADING, " CALLERS");
     if (sites->caller_count == 0 && take_row(rows))
-        screen_print(INK_FAINT, "no block has been sampled");
+        screen_print(INK_FAINT, model_is_traced(view->report->model)
+                                    ? "no block has been sampled"
+                                    : "not observed: the process is not traced");
 
     g_autoptr(GPtrArray) callers = g_ptr_array_new();
     for (size_t i = 0; i < sites->caller_count; i++)

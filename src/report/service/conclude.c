@@ -106,6 +106,11 @@ static void list_caveats(struct service *service)
     sentences_add(caveats,
                   "%s of the %s are traced, and %s of those were examined, the largest first.",
                   COUNT(service->traced), COUNT(count), COUNT(examined));
+    if (service->walked)
+        sentences_add(caveats,
+                      "The heaps of %s that are not traced were read from outside, which does not "
+                      "show growth.",
+                      COUNT(service->walked));
     if (service->running && service->traced)
         sentences_add(caveats,
                       "These are the kernel's figures, which include the tracer's own pages.");

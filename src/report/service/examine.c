@@ -29,9 +29,9 @@ static char *largest_holder(const struct analysis *analysis)
 static void take_over(struct examined *examined, struct report *report)
 {
     const struct model *model = report->model;
-    examined->is_examined = true;
+    examined->is_examined = examined->member->trace != NULL;
     examined->holder = largest_holder(report->analysis);
-    if (report->doubts->len)
+    if (report->doubts->len && examined->member->trace)
         examined->doubt = g_strdup(g_array_index(report->doubts, struct doubt, 0).reason);
     if (model->process.forked && model->ticks.count && model->ticks.items[0].has_rss)
         examined->inherited_bytes = (double)model->ticks.items[0].rss_anon_bytes;
@@ -43,6 +43,14 @@ static void take_over(struct examined *examined, struct report *report)
     report->findings.count = 0;
 }
 
+// With less memory of its own than this, an untraced process can have no finding.
+static struct model *look_at(const struct member *member)
+{
+    return member->state == TRACE_RUNNING && member->private_bytes >= FINDING_MIN_BYTES
+               ? model_of_process(member->pid, (struct model_request){0}, NULL)
+               : NULL;
+}
+
 // The processes of a service run the same files, so one's symbols serve the next.
 void service_examine(struct service *service)
 {
@@ -52,13 +60,16 @@ void service_examine(struct service *service)
          i++) {
         struct examined *examined = &service->processes.items[i];
         const char *path = examined->member->trace;
-        g_autoptr(Model) model = path ? model_open_next(path, &symbols, NULL) : NULL;
+        g_autoptr(Model) model =
+            path ? model_open_next(path, &symbols, NULL) : look_at(examined->member);
         if (!model)
             continue;
         struct report *report = report_new(model, NULL, NULL, NULL);
         take_over(examined, report);
         report_free(report);
-        symbols = g_steal_pointer(&model->symbols);
+        service->walked += model_is_walked(model);
+        if (path)
+            symbols = g_steal_pointer(&model->symbols);
     }
     g_clear_pointer(&symbols, symbols_free);
 }

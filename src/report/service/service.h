@@ -31,7 +31,7 @@ struct service {
 
     // Over those that run; NAN if none does. pss_bytes = shared_bytes + private_bytes.
     double pss_bytes, shared_bytes, private_bytes, summed_rss_bytes;
-    unsigned running, traced;
+    unsigned running, traced, walked; // the last are not traced, and their heaps were read
     struct headroom headroom;
 
     MODEL_TABLE(struct examined) processes; // the most private bytes first

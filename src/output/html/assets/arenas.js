@@ -32,13 +32,14 @@ function arenasChart(width) {
       return [
         svg("rect.bar", { ...chart.box(from, to, 0, live), fill: colour("live") }),
         svg("rect", { ...chart.box(from, to, live, resident), fill: colour("retained") }),
-        chart.line(
-          [
-            [from, peak],
-            [to, peak],
-          ],
-          colour("ink"),
-        ),
+        isTraced &&
+          chart.line(
+            [
+              [from, peak],
+              [to, peak],
+            ],
+            colour("ink"),
+          ),
         withTooltip(svg("rect.target.lit", chart.box(i, i + 1, 0, up.to)), () =>
           describeArena(arena),
         ),
@@ -49,11 +50,11 @@ function arenasChart(width) {
 }
 
 function arenasSection() {
-  if (data.arenas.length === 0) return null;
+  if (data.arenas.length === 0 || data.arenas_are_heaps) return null;
   const key = legend(
     [swatch(colour("live")), "in use"],
     [swatch(colour("retained")), "free, still resident"],
-    [html("span.swatch.line"), "most ever in use"],
+    isTraced ? [html("span.swatch.line"), "most ever in use"] : null,
   );
   const surveyed = data.arenas.some((arena) => present(arena.resident_bytes));
   return card(
@@ -62,7 +63,7 @@ function arenasSection() {
     responsive("div.chart", arenasChart),
     note(
       surveyed
-        ? "At peak RSS. What one arena frees, no other can reuse."
+        ? `${isTraced ? "At peak RSS. " : ""}What one arena frees, no other can reuse.`
         : "What is resident in each was not observed.",
     ),
   );

@@ -167,6 +167,7 @@ function ledgerSection() {
   const title = "Where the RSS is";
   if (ticks.length === 0)
     return card(title, null, note("Not observed: the trace has no reading of RSS in this time."));
+  if (!isTraced) return card(title, null, html("div.ledger.flow", ledgerTable(judgedLedger, "now")));
 
   const whole = [ticks[0].time_ns, ticks.at(-1).time_ns];
   const side = html("div.ledger.flow");

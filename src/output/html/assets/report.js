@@ -4,9 +4,12 @@ showSections([
   ["findings", "Findings", findingsSection],
   ["cures", "What to do", curesSection],
   ["callers", "Callers", callersSection],
-  ["blocks", "Sizes and lifetimes", () => html("div.split.cards", sizesCard(), lifetimesCard())],
+  ["types", "Types", typesSection],
+  isTraced
+    ? ["blocks", "Sizes and lifetimes", () => html("div.split.cards", sizesCard(), lifetimesCard())]
+    : ["blocks", "Sizes", sizesCard],
   ["arenas", "Arenas", arenasSection],
-  ["kernel", "Kernel", kernelSection],
-  ["flame", "Flame graph", flameSection],
+  ["kernel", "Kernel", () => (isTraced ? kernelSection() : null)],
+  ["flame", "Flame graph", () => (isTraced ? flameSection() : null)],
   ["process", "Process", processSection],
 ]);

@@ -1,10 +1,15 @@
 // The size classes, from the exact counters.
 
-const SIZE_MEASURES = [
-  { title: "Blocks", field: "allocations", kind: "count" },
-  { title: "Bytes", field: "usable_bytes", kind: "bytes" },
-  { title: "Still in use", field: "live_bytes", kind: "bytes" },
-];
+const SIZE_MEASURES = isTraced
+  ? [
+      { title: "Blocks", field: "allocations", kind: "count" },
+      { title: "Bytes", field: "usable_bytes", kind: "bytes" },
+      { title: "Still in use", field: "live_bytes", kind: "bytes" },
+    ]
+  : [
+      { title: "Live blocks", field: "live_blocks", kind: "count" },
+      { title: "Their bytes", field: "live_bytes", kind: "bytes" },
+    ];
 
 const isUsed = (entry) => entry.allocations || entry.live_bytes;
 
@@ -12,11 +17,14 @@ function describeSizeClass({ usable_bytes: usable, ...entry }) {
   const title = limitOf(entry.max_bytes)
     ? `${count(entry.min_bytes)} to ${count(entry.max_bytes)} bytes`
     : `${bytes(entry.min_bytes)} or more`;
+  const ever = [
+    ["allocated", `${plural(entry.allocations, "block")}, ${bytes(usable)}`],
+    ["rounding", usable > 0 && `${percent(1 - entry.requested_bytes / usable)} of that`],
+  ];
   return [
     title,
     [
-      ["allocated", `${plural(entry.allocations, "block")}, ${bytes(usable)}`],
-      ["rounding", usable > 0 && `${percent(1 - entry.requested_bytes / usable)} of that`],
+      ...(isTraced ? ever : []),
       ["still in use", `${plural(entry.live_blocks, "block")}, ${bytes(entry.live_bytes)}`],
     ],
   ];
@@ -81,6 +89,6 @@ function sizesCard() {
     title,
     measures,
     chart,
-    note("Exact, for the whole run, by each block's usable size."),
+    note(`${isTraced ? "Exact, for the whole run" : "As of now"}, by each block's usable size.`),
   );
 }

@@ -1,5 +1,7 @@
 // The answer, the findings behind it, and what was traced.
 
+const isTraced = data.traced !== false;
+
 // "saves ~380 MiB now, up to 20 MiB at the peak", or nothing.
 function savingsOf(cure) {
   const amount = (pair) => {
@@ -41,7 +43,10 @@ function verdictSection() {
       tile("RSS", judged("rss_bytes")),
       tile([swatch(colour("live")), "In use, in the heap"], judged("used_bytes")),
       tile([swatch(colour("retained")), "Freed, still resident"], judged("held_bytes")),
-      firstCureTile() ?? tile("Allocations", count(data.totals.allocations)),
+      firstCureTile() ??
+        (isTraced
+          ? tile("Allocations", count(data.totals.allocations))
+          : tile("Live blocks", count(data.totals.live_blocks))),
     ),
   );
 }
@@ -89,7 +94,7 @@ function curesSection() {
     data.restart &&
       html(
         "div.finding.flow",
-        html("h3", `To restart with ${data.restart.setting}, and go on tracing`),
+        html("h3", `To restart with ${data.restart.setting}${isTraced ? ", and go on tracing" : ""}`),
         data.restart.recipes.map(recipeBox),
       ),
   );
@@ -116,12 +121,12 @@ function findingBox(finding, index) {
 }
 
 function findingsSection() {
-  const found = data.findings.length > 0;
+  const findings = data.findings ?? [];
   const checks = Object.entries(data.checked);
   return card(
-    !found ? "No findings" : data.health === "healthy" ? "Notes" : "Why",
+    findings.length === 0 ? "No findings" : data.health === "healthy" ? "Notes" : "Why",
     null,
-    data.findings.map(findingBox),
+    findings.map(findingBox),
     checks.length > 0 &&
       html("div.finding.flow", html("h3.good", "Checked"), definitions(checks)),
     data.caveats.length > 0 &&
@@ -139,10 +144,10 @@ function processSection() {
   const module = ({ path, symbols }) =>
     html("div", html("code", path), " ", html("span.note", symbols));
   return card(
-    "What was traced",
+    isTraced ? "What was traced" : "The process",
     null,
     definitions([
-      ["Command", lines([process.arguments.join(" ") || process.executable])],
+      ["Command", lines([process.arguments?.join(" ") || process.executable])],
       [
         "Started",
         `${new Date(process.start_unix_ns / 1e6).toISOString().slice(0, 19).replace("T", " ")} UTC`,
@@ -153,7 +158,9 @@ function processSection() {
         "Sampling",
         totals.sample_bytes
           ? `one block in every ${bytes(totals.sample_bytes)} allocated, on average`
-          : "off",
+          : isTraced
+            ? "off"
+            : null,
       ],
       ["Threads", process.thread_names.join(", ")],
       ["Modules", data.modules.map(module)],

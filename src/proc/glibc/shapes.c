@@ -1,0 +1,31 @@
+#include "proc/glibc/shapes.h"
+
+// glibc reserves a whole heap with MAP_NORESERVE, and makes its start writable as it grows. The
+// kernel merges a full one with the next, which then count as one.
+static bool is_thread_heap(const GArray *mappings, guint index)
+{
+    const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, index);
+    const struct proc_mapping *next = mapping + 1;
+    if (mapping->inode || !g_str_equal(mapping->permissions, "rw-p") ||
+        mapping->start % GLIBC_HEAP_BYTES || !strstr(mapping->flags, " nr ") ||
+        mapping->rss_bytes + mapping->swap_bytes == 0)
+        return false;
+    return mapping->end % GLIBC_HEAP_BYTES == 0 ||
+           (index + 1 < mappings->len && next->start == mapping->end &&
+            g_str_equal(next->permissions, "---p") &&
+            next->end / GLIBC_HEAP_BYTES > mapping->end / GLIBC_HEAP_BYTES);
+}
+
+GArray *glibc_heaps_by_shape(const struct process *process)
+{
+    GArray *heaps = g_array_new(false, false, sizeof(struct glibc_heap));
+    for (guint i = 0; i < process->mappings->len; i++) {
+        const struct proc_mapping *mapping =
+            &g_array_index(process->mappings, struct proc_mapping, i);
+        bool is_main = g_str_equal(mapping->path, "[heap]");
+        struct glibc_heap heap = {mapping->start, mapping->end, !is_main, mapping->rss_bytes};
+        if (is_main || is_thread_heap(process->mappings, i))
+            g_array_append_val(heaps, heap);
+    }
+    return heaps;
+}
