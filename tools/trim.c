@@ -45,18 +45,16 @@ static void stop(int number)
     stopped = number;
 }
 
-static bool trim_once(struct inject_target *target, bool is_first, GError **error)
+static bool trim_once(struct trim *trim, bool is_first, GError **error)
 {
     struct progress_bar bar;
-    struct trim trim;
     progress_bar_init(&bar, "reading the heap");
-    bool is_done = trim_process(target, flags.is_dry_run, &bar.progress, &trim, error);
+    bool is_done = trim_run(trim, &bar.progress, error);
     progress_bar_erase(&bar);
     if (is_done && flags.as_json)
-        (flags.every ? json_write_line : json_write)(stdout, json_trim(&trim));
+        (flags.every ? json_write_line : json_write)(stdout, json_trim(trim));
     else if (is_done)
-        (is_first ? text_trim : text_trim_line)(stdout, &trim);
-    trim_clear(&trim);
+        (is_first ? text_trim : text_trim_line)(stdout, trim);
     (void)fflush(stdout);
     return is_done;
 }
@@ -72,14 +70,14 @@ static bool wait_for_turn(gint64 last_start_us, gint64 interval_us)
     return !stopped;
 }
 
-static int trim_repeatedly(struct inject_target *target, gint64 interval_us)
+static int trim_repeatedly(struct trim *trim, gint64 interval_us)
 {
     (void)signal(SIGINT, stop);
     (void)signal(SIGTERM, stop);
     for (bool is_first = true;; is_first = false) {
         gint64 start_us = g_get_monotonic_time();
         g_autoptr(GError) error = NULL;
-        if (!trim_once(target, is_first, &error)) {
+        if (!trim_once(trim, is_first, &error)) {
             if (is_first || (error->code != INJECT_BUSY && error->code != INJECT_GONE))
                 return cli_error(error);
             cli_note("%s", error->message);
@@ -91,10 +89,10 @@ static int trim_repeatedly(struct inject_target *target, gint64 interval_us)
     }
 }
 
-static int trim_and_advise(struct inject_target *target, const char *pid)
+static int trim_and_advise(struct trim *trim, const char *pid)
 {
     g_autoptr(GError) error = NULL;
-    if (!trim_once(target, true, &error))
+    if (!trim_once(trim, true, &error))
         return cli_error(error);
     if (!flags.as_json)
         cli_next(flags.is_dry_run ? "trim" : "report", pid);
@@ -114,9 +112,11 @@ int verb_trim(int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     struct inject_target *target = inject_open((pid_t)pid, &error);
+    struct trim trim = {target, .is_dry_run = flags.is_dry_run};
     int status = !target       ? cli_error(error)
-                 : flags.every ? trim_repeatedly(target, (gint64)(interval_ns / 1000))
-                               : trim_and_advise(target, argv[0]);
+                 : flags.every ? trim_repeatedly(&trim, (gint64)(interval_ns / 1000))
+                               : trim_and_advise(&trim, argv[0]);
+    trim_clear(&trim);
     inject_close(target);
     return status;
 }

@@ -44,7 +44,7 @@ def _client(
             client.kill()
 
 
-def _scan(server: mariadb.Server, table: int, clients: contextlib.ExitStack) -> None:
+def scan(server: mariadb.Server, table: int, clients: contextlib.ExitStack) -> None:
     """A new connection reads one whole table, then stays connected."""
     query = f"SELECT SUM(LENGTH(c)) FROM sbtest{table}; DO SLEEP(86400)"
     command = server.client("--unbuffered", "sbtest", "-e", query)
@@ -83,7 +83,7 @@ def load(
         for number in range(1, rounds + 1):
             time.sleep(PAUSE_S)
             if scans:
-                _scan(server, number % tables.count + 1, clients)
+                scan(server, number % tables.count + 1, clients)
             if selects.poll() is not None:
                 _check_that_it_fell_behind(server)
                 rate = max(rate // 4, 1)

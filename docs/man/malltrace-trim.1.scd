@@ -50,7 +50,8 @@ process, as its own next call might.
 
 *--json*
 	Prints one object, and with *--every* one line each time: *pid*, *name*,
-	*allocator*, *dry_run*, *reachable_bytes* (null if not known),
+	*allocator*, *dry_run*, *reachable_bytes* (null if not known, as between two
+	readings of a large heap),
 	*reachable_bytes_error* (equal to it for a bound), *released_bytes* (the
 	fall of anonymous RSS), *rss_before_bytes*, *rss_after_bytes*,
 	*borrowed_ns* and *notes*.
@@ -64,6 +65,7 @@ The process is left as it was, and the message names the cause:
 - No thread is idle in a known wait, on its own stack, outside a signal handler.
 - Its seccomp filter could kill it for one of the calls, or cannot be read, which
   takes root outside any container.
+- Its garbage collector stops threads by signals: Boehm's, Mono's or D's.
 - It has shadow stacks, is not x86-64, or has not loaded glibc.
 
 For a process in a container, run *malltrace* on the host, with the host's pid.

@@ -37,7 +37,8 @@ void inject_give_back(struct inject_loan *loan)
     g_assert_not_reached();
 }
 
-bool arena_tops_release(struct inject_loan *loan, const struct glibc_walk *walk, GError **error)
+bool arena_tops_release(const struct inject_target *target, struct inject_loan *loan,
+                        const struct glibc_walk *walk, GError **error)
 {
     g_assert_not_reached();
 }

@@ -61,7 +61,10 @@ bool provider_find(const struct inject_target *target, struct provider *provider
     for (; of_malloc && loader_is_shim(of_malloc->path);
          of_malloc = inject_definer(target, of_malloc, "malloc"))
         provider->shim = of_malloc;
-    if (!identify(provider, of_malloc))
+    bool is_known = identify(provider, of_malloc);
+    if (!inject_check_alive(target, error))
+        return false;
+    if (!is_known)
         return inject_fail(error, INJECT_REFUSED,
                            "process %d takes malloc from %s, and no way is known to have that "
                            "give memory back",

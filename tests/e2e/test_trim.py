@@ -295,6 +295,18 @@ def test_what_cannot_be_asked_is_refused(sandbox):
     refused(sandbox, waiter(sandbox, program=static), "linked statically")
     sanitized = build("inject/waiter", "-fsanitize=leak")
     refused(sandbox, waiter(sandbox, program=sanitized), "takes malloc from")
+    collected = build("inject/waiter", "-rdynamic", "-Wl,--defsym=GC_init=main")
+    refused(sandbox, waiter(sandbox, program=collected), "garbage collector")
+
+
+def test_a_process_of_another_architecture_is_refused(sandbox):
+    (sandbox.cwd / "pause.s").write_text(".globl _start; _start: mov $29, %eax; int $0x80")
+    sandbox.run("sh", "-c", "as --32 pause.s && ld -m elf_i386 -o pause a.out", traced=False)
+    try:
+        host = sandbox.start("./pause", traced=False)
+    except OSError:
+        pytest.skip("this kernel runs no 32-bit programs")
+    assert "32-bit x86" in sandbox.malltrace("trim", host.pid, status=1).stderr
 
 
 def test_a_program_that_the_loader_runs_or_that_links_its_allocator(sandbox):

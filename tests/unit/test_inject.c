@@ -139,6 +139,33 @@ static void a_process_that_ends_in_the_call_is_gone(void **state)
     inject_close(child.target);
 }
 
+static void stay_for_a_byte(int fd)
+{
+    char byte;
+    errno = ERANGE;
+    if (read(fd, &byte, 1) != 1)
+        _exit(1);
+}
+
+static void a_call_that_the_user_will_not_wait_for_ends_by_itself(void **state)
+{
+    (void)state;
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    struct child child = start_child();
+    struct inject_loan *loan = borrow(&child);
+    g_autoptr(GError) error = NULL;
+    (void)raise(SIGINT);
+    assert_false(
+        inject_call(loan, (uint64_t)stay_for_a_byte, INJECT_ARGUMENTS(ends[0]), NULL, &error));
+    assert_int_equal(error->code, INJECT_FAILED);
+    (void)signal(SIGINT, SIG_IGN);
+    inject_give_back(loan);
+    (void)signal(SIGINT, SIG_DFL);
+    assert_int_equal(write(ends[1], "", 1), 1);
+    finish_child(&child);
+}
+
 static void a_shadow_stack_is_refused(void **state)
 {
     (void)state;
@@ -162,6 +189,7 @@ int main(void)
         cmocka_unit_test(calls_take_arguments_and_leave_no_trace),
         cmocka_unit_test(data_is_not_called_and_lost_data_stops_calls),
         cmocka_unit_test(a_process_that_ends_in_the_call_is_gone),
+        cmocka_unit_test(a_call_that_the_user_will_not_wait_for_ends_by_itself),
         cmocka_unit_test(a_shadow_stack_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,7 +5,7 @@
 // One call, so that the lock is given up whatever becomes of the tool. It takes
 //
 //   rdi  the arena's lock          rdx  the arena
-//   rsi  where it keeps its top    rcx  the heap that the walk found the top in
+//   rsi  where it keeps its top    rcx  the heap that held the top a moment ago
 //
 // Nothing is advised unless the top is still in that heap, the heap is that arena's, and the two
 // end together. The chunk keeps its first 32 bytes, so to glibc it is as it was.
@@ -74,17 +74,29 @@ __asm__(".pushsection .rodata\n"
         ".popsection");
 // clang-format on
 
-bool arena_tops_release(struct inject_loan *loan, const struct glibc_walk *walk, GError **error)
+// 0 unless the heap that holds the arena's top now begins where it should, and names that arena.
+static uint64_t top_heap(const struct inject_target *target, const struct glibc_arena *arena)
+{
+    uint64_t top, owner;
+    return !arena->is_main && inject_read(target, arena->top_address, &top, sizeof top) &&
+                   inject_read(target, top & -GLIBC_HEAP_BYTES, &owner, sizeof owner) &&
+                   owner == arena->address
+               ? top & -GLIBC_HEAP_BYTES
+               : 0;
+}
+
+bool arena_tops_release(const struct inject_target *target, struct inject_loan *loan,
+                        const struct glibc_walk *walk, GError **error)
 {
     g_assert(walk->is_writable);
     uint64_t function = inject_place_code(loan, release_top, release_top_end - release_top);
     for (guint i = 0; i < walk->arenas->len; i++) {
         const struct glibc_arena *arena = &g_array_index(walk->arenas, struct glibc_arena, i);
-        if (!arena->is_main && arena->has_valid_top &&
-            !inject_call(loan, function,
-                         INJECT_ARGUMENTS(arena->lock_address, arena->top_address, arena->address,
-                                          arena->top & -GLIBC_HEAP_BYTES),
-                         NULL, error))
+        uint64_t heap = top_heap(target, arena);
+        if (heap && !inject_call(loan, function,
+                                 INJECT_ARGUMENTS(arena->lock_address, arena->top_address,
+                                                  arena->address, heap),
+                                 NULL, error))
             return false;
     }
     return true;

@@ -97,6 +97,15 @@ static bool lose(struct inject_loan *loan, GError **error)
                        task->tid, task->pid);
 }
 
+// A thread leaves a stop by itself only to die.
+static bool fail_step(struct inject_loan *loan, const char *step, GError **error)
+{
+    uint64_t mask;
+    if (!tracee_get_mask(&loan->tracee, &mask) && loan->tracee.stop != STOP_OVERDUE)
+        return lose(loan, error);
+    return inject_fail(error, INJECT_REFUSED, "cannot %s in process %d", step, loan->target->pid);
+}
+
 static bool is_stopped(const struct tracee *tracee)
 {
     return tracee->stop != STOP_GONE && tracee->stop != STOP_OVERDUE;
@@ -153,15 +162,27 @@ static bool furnish_room(struct inject_loan *loan, GError **error)
 {
     if (!frame_save(loan->target, &loan->tracee, &loan->code, &loan->frame)) {
         loan->is_on_its_own = true;
-        return inject_fail(error, INJECT_REFUSED, "cannot save the registers of thread %d",
-                           loan->tracee.task.tid);
+        return fail_step(loan, "save a thread's registers", error);
     }
     loan->room = map(loan, 0, ROOM_BYTES, PROT_READ | PROT_WRITE, error);
     if (!loan->room || !map(loan, loan->room, CODE_BYTES, PROT_READ | PROT_EXEC, error))
         return false;
     return inject_place_code(loan, inject_stub, inject_stub_end - inject_stub) ||
-           inject_fail(error, INJECT_REFUSED, "the kernel lets no code be written to process %d",
-                       loan->target->pid);
+           fail_step(loan, "write the call's code", error);
+}
+
+// These stop every thread by a signal, perhaps one inside malloc. The borrowed thread would wait
+// for that one's lock, with the signal blocked, and the collector for both.
+static bool check_no_collector(const struct inject_target *target, GError **error)
+{
+    static const char *const SIGNS[] = {"GC_init", "mono_gc_collect", "thread_suspendAll"};
+    for (size_t i = 0; i < G_N_ELEMENTS(SIGNS); i++)
+        if (inject_definer(target, NULL, SIGNS[i]))
+            return inject_fail(error, INJECT_REFUSED,
+                               "process %d has a garbage collector that stops threads by signals "
+                               "(%s), so a call could deadlock it",
+                               target->pid, SIGNS[i]);
+    return true;
 }
 
 static void end_loan(struct inject_loan *loan)
@@ -174,6 +195,8 @@ static void end_loan(struct inject_loan *loan)
 struct inject_loan *inject_borrow(struct inject_target *target,
                                   const struct inject_system_call *system_calls, GError **error)
 {
+    if (!check_no_collector(target, error))
+        return NULL;
     struct frame_code code;
     uint64_t errno_location = inject_symbol(target, target->libc, "__errno_location");
     if (!errno_location || !frame_find_code(target, &code)) {
@@ -223,10 +246,12 @@ uint64_t inject_place_code(struct inject_loan *loan, const void *code, size_t by
     return place(loan, loan->room, CODE_BYTES, &loan->code_bytes, code, bytes);
 }
 
-// Both are ignored by default. A handler would be run for nothing if the tool died.
+// Both are ignored by default. If the tool dies, a real one that is pending is lost with ours, and
+// a handler runs for nothing. So SIGURG, which wakes PostgreSQL's backends, is the second choice,
+// and SIGWINCH is never sent to a handler, which in Apache or nginx would stop the server.
 static int reporting_signal(const struct task *task)
 {
-    return task->caught_signals & SIGNAL_BIT(SIGURG) ? SIGWINCH : SIGURG;
+    return task->caught_signals & SIGNAL_BIT(SIGWINCH) ? SIGURG : SIGWINCH;
 }
 
 static bool start_call(struct inject_loan *loan, uint64_t function,
@@ -287,8 +312,7 @@ bool inject_call(struct inject_loan *loan, uint64_t function,
     if (function != loan->last_function && is_code(loan, function))
         loan->last_function = function;
     if (loan->is_on_its_own || loan->lacks_data || !function || function != loan->last_function)
-        return inject_fail(error, INJECT_REFUSED, "cannot prepare a call in process %d",
-                           loan->target->pid);
+        return fail_step(loan, "prepare the call", error);
     if (!start_call(loan, function, arguments))
         return lose(loan, error);
     if (!await_return(loan, error))

@@ -43,6 +43,8 @@ bool filters_check(const struct task *task, const struct inject_system_call *sys
         filter.length = ptrace(PTRACE_SECCOMP_GET_FILTER, task->tid, index, filter.steps);
         if (filter.length < 0 && errno == ENOENT && index > 0)
             break;
+        if (filter.length < 0 && errno == ESRCH)
+            return inject_fail(error, INJECT_GONE, "process %d has ended", task->pid);
         if (filter.length < 0)
             return inject_fail(error, INJECT_REFUSED,
                                "process %d has a seccomp filter, which could kill it for a call. "

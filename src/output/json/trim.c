@@ -5,8 +5,8 @@
 json_object *json_trim(const struct trim *trim)
 {
     json_object *root = json_object_new_object();
-    json_put_count(root, "pid", trim->pid);
-    json_put_text(root, "name", trim->name);
+    json_put_count(root, "pid", trim->target->pid);
+    json_put_text(root, "name", trim->target->process->status.name);
     json_put_text(root, "allocator", trim->allocator);
     json_put_bool(root, "dry_run", trim->is_dry_run);
     json_put_figure(root, "reachable_bytes", trim->reachable_bytes);

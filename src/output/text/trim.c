@@ -21,7 +21,8 @@ static char *outcome_in_words(const struct trim *trim)
 void text_trim(FILE *out, const struct trim *trim)
 {
     g_autofree char *outcome = outcome_in_words(trim);
-    terminal_line(out, STYLE_PLAIN, "%s, pid %d, %s", trim->name, trim->pid, trim->allocator);
+    terminal_line(out, STYLE_PLAIN, "%s, pid %d, %s", trim->target->process->status.name,
+                  trim->target->pid, trim->allocator);
     terminal_wrapped(out, STYLE_HEADING, 0, 0, outcome);
     for (guint i = 0; i < trim->notes->len; i++)
         terminal_wrapped(out, STYLE_PLAIN, 0, 0, trim->notes->pdata[i]);
