@@ -30,15 +30,6 @@ static const struct cli_syntax SYNTAX = {
     .most = 1,
 };
 
-static struct pack_outcome *pack_process(const char *pid, struct pack_options options,
-                                         GError **error)
-{
-    g_autoptr(Model) model = target_open(pid, error);
-    if (model && model_is_traced(model))
-        return pack_trace(model->path, options, error);
-    return model ? pack_look(model->layout->header, model->layout->look, options, error) : NULL;
-}
-
 int verb_pack(int argc, char **argv)
 {
     cli_parse(&SYNTAX, &argc, &argv);
@@ -50,7 +41,8 @@ int verb_pack(int argc, char **argv)
     if (g_error_matches(error, TRACE_ERROR, TRACE_ERROR_UNTRACED)) {
         g_clear_error(&error);
         path = g_strconcat("process ", argv[0], NULL);
-        packed = pack_process(argv[0], options, &error);
+        g_autoptr(Model) model = target_open(argv[0], &error);
+        packed = model ? model_pack(model, options, &error) : NULL;
     }
     if (!packed)
         return cli_error(error);

@@ -1,7 +1,12 @@
 // Makes one small file of a trace, with its symbols, that reads on any machine.
 #pragma once
 
-#include "trace/trace.h"
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct trace_look;
+struct wire_header;
 
 struct pack_options {
     const char *output; // NULL: NAME.PID.packed.mtrace, here

@@ -63,7 +63,5 @@ struct model_layout {
     bool has_types, has_more_types;       // they were looked for; not all are listed
     MODEL_TABLE(struct model_type) types; // the most bytes first
 
-    // What all this was made from, which holds its strings.
-    struct wire_header *header;
-    struct trace_look *look;
+    struct model_source *source; // what all this was made from, which holds its strings
 };

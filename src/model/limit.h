@@ -22,10 +22,6 @@ struct model_limits {
     uint64_t killed_anon_bytes; // by that log
 };
 
-struct wire_memory_limit;
-void model_limits_add(struct model_limits *limits, const struct wire_memory_limit *from,
-                      const char *cgroup);
-
 // Adds a reading of now. `cgroup` is the directory of the process's own.
 void model_limits_read(struct model_limits *limits, const char *cgroup, uint64_t time_ns);
 

@@ -53,8 +53,7 @@ static void free_layout(struct model_layout *layout)
 {
     g_free(layout->largest_anonymous.items);
     g_free(layout->types.items);
-    g_free(layout->header);
-    g_free(layout->look);
+    g_free(layout->source);
     g_free(layout);
 }
 

@@ -46,14 +46,14 @@ static struct trace *open_successor(pid_t pid)
 // The process may have been attached to since. Once it is gone, the last look stands for it.
 static struct model *look_again(const struct model *earlier, GError **error)
 {
-    const struct model_layout *layout = earlier->layout;
+    const struct model_source *source = earlier->layout->source;
     pid_t pid = earlier->visible_pid;
     struct proc_status status;
     g_autofree char *operand = g_strdup_printf("%d", pid);
     if (pid && proc_read_status(pid, &status, NULL) && status.has_rss &&
-        status.start_boottime_ns == layout->header->process.start_boottime_ns)
+        status.start_boottime_ns == source->header.process.start_boottime_ns)
         return model_open(operand, (struct model_request){0}, error);
-    struct model *model = model_of_look(layout->header, layout->look);
+    struct model *model = model_of_look(&source->header, &source->look);
     model->path = g_strdup(earlier->path);
     model->state = pid ? TRACE_UNFINISHED : earlier->state;
     model->process.exits_unseen = true;
@@ -77,4 +77,13 @@ struct model *model_open_again(struct model *earlier, GError **error)
     if (trace->state == TRACE_REPLACED && proc_read_rss_bytes(earlier->visible_pid))
         trace->pid = earlier->visible_pid;
     return model_of_trace(successor ? successor : trace, g_steal_pointer(&earlier->symbols), NULL);
+}
+
+struct pack_outcome *model_pack(const struct model *model, struct pack_options options,
+                                GError **error)
+{
+    if (model_is_traced(model))
+        return pack_trace(model->path, options, error);
+    const struct model_source *source = model->layout->source;
+    return pack_look(&source->header, &source->look, options, error);
 }

@@ -1,6 +1,7 @@
 // The ways to fill a model. One that is running is measured from outside as it is opened.
 #pragma once
 
+#include "collect/pack.h"
 #include "model/model.h"
 
 struct progress;
@@ -37,3 +38,7 @@ struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
 
 // From outside. The process is neither stopped nor written to.
 struct model *model_of_process(pid_t pid, struct model_request request, GError **error);
+
+// Packs its trace, or the look that it was made from.
+struct pack_outcome *model_pack(const struct model *model, struct pack_options options,
+                                GError **error);

@@ -10,6 +10,7 @@
 
 #define PAGE_PRESENT (UINT64_C(1) << 63)
 #define PAGE_OF_A_FILE (UINT64_C(1) << 61)
+#define PAGE_GUARD (UINT64_C(1) << 58)
 #define PAGE_EXCLUSIVE (UINT64_C(1) << 56)
 
 // A line such as "RssAnon:  12 kB", and where its value goes.
@@ -270,4 +271,10 @@ bool proc_read_residency(int pagemap, uint64_t address, size_t pages, unsigned c
 bool proc_read_own_pages(int pagemap, uint64_t address, size_t pages, unsigned char *resident)
 {
     return read_pages(pagemap, address, pages, PAGE_PRESENT | PAGE_EXCLUSIVE, resident);
+}
+
+bool proc_is_guard_page(int pagemap, uint64_t address)
+{
+    unsigned char is_guard;
+    return read_pages(pagemap, address, 1, PAGE_GUARD, &is_guard) && is_guard;
 }

@@ -55,6 +55,9 @@ bool proc_read_residency(int pagemap, uint64_t address, size_t pages, unsigned c
 // The same, without the pages that are also mapped elsewhere.
 bool proc_read_own_pages(int pagemap, uint64_t address, size_t pages, unsigned char *resident);
 
+// Whether MADV_GUARD_INSTALL has made a guard of the page.
+bool proc_is_guard_page(int pagemap, uint64_t address);
+
 // An entry that holds strings, each ending in a NUL, such as "cmdline". Empty if it cannot be read.
 GStrv proc_read_strings(pid_t pid, const char *entry);
 

@@ -95,6 +95,14 @@ static void measure_bss(struct process_module *module, uint64_t address, int pag
         resident_bytes(pagemap, address, module->binary ? module->binary->bss_bytes : 0);
 }
 
+// From 2.42, glibc puts a stack's guard inside its mapping. MAP_STACK turns huge pages off, so the
+// kernel merges such stacks with each other, and not with ordinary memory.
+static bool holds_guarded_stacks(const struct proc_mapping *mapping, int pagemap)
+{
+    return !mapping->inode && strstr(mapping->flags, " nh ") &&
+           proc_is_guard_page(pagemap, mapping->start);
+}
+
 static void measure_stacks(struct process *process, int pagemap)
 {
     g_autoptr(GHashTable) sizes = thread_stack_sizes(process->mappings);
@@ -103,8 +111,9 @@ static void measure_stacks(struct process *process, int pagemap)
         const struct proc_mapping *mapping =
             &g_array_index(process->mappings, struct proc_mapping, i);
         uint64_t bytes = thread_stack_bytes(process->mappings, i, sizes);
-        bool is_whole =
-            bytes == mapping->end - mapping->start || g_str_equal(mapping->path, "[stack]");
+        bool is_whole = bytes == mapping->end - mapping->start ||
+                        g_str_equal(mapping->path, "[stack]") ||
+                        holds_guarded_stacks(mapping, pagemap);
         process->stack_bytes[i] =
             is_whole ? mapping->rss_bytes : resident_bytes(pagemap, mapping->start, bytes);
     }

@@ -52,20 +52,46 @@ def objects(module_sandbox):
     return start(module_sandbox, host="untraced/objects")
 
 
-@pytest.mark.parametrize("flags", [(), ("-no-pie",)], ids=["high", "low"])
+def flags_for(sysroot):
+    libraries = f"{sysroot}/lib64"
+    loader = f"--dynamic-linker={libraries}/ld-linux-x86-64.so.2"
+    paths = [f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{sysroot}/usr/lib64"]
+    return (*paths, f"-Wl,{loader},--disable-new-dtags,-rpath={libraries}", "-ldl")
+
+
+# A heap that lies low makes a hidden link look like a pointer.
+BUILDS = {"high": (), "low": ("-no-pie",)}
+BUILDS |= {root: flags_for(root) for root in os.environ.get("GLIBC_SYSROOTS", "").split()}
+
+
+@pytest.mark.parametrize("kind", BUILDS)
 @pytest.mark.parametrize("shape", ["full", "stranded", "raised", "fast", "holes"])
-def test_the_figures_are_those_of_mallinfo(sandbox, shape, flags):
-    host = start(sandbox, shape, flags=flags)
+def test_the_figures_are_those_of_mallinfo(sandbox, shape, kind):
+    host = start(sandbox, shape, flags=BUILDS[kind])
     used, fast, mapped = map(int, re.search(r"counts (.*)", host.stdout)[1].split())
     look = report(host.pid)
-    details, totals = look["rss"]["ledger_details"], look["totals"]
-    assert (look["heap"]["fast_bin_bytes"], look["heap"]["mapped_blocks"]) == (fast, mapped)
+    totals = look["totals"]
+    cached = look["rss"]["ledger_details"]["thread_cache_bytes"] or 0
+    # Where the threads' caches cannot be seen, their blocks may be taken for a fast bin's.
+    slack = 1024 if "free_lists" in unseen(look) else 0
+    assert look["heap"]["fast_bin_bytes"] == pytest.approx(fast, abs=slack)
+    assert look["heap"]["mapped_blocks"] == mapped
     # Each arena has a header. To mallinfo, what the threads have cached is in use.
-    chunks = totals["live_bytes"] + 8 * totals["live_blocks"] + details["thread_cache_bytes"]
-    assert 0 <= used - chunks <= 2400 * len(look["arenas"])
+    chunks = totals["live_bytes"] + 8 * totals["live_blocks"] + cached
+    assert -slack <= used - chunks <= 2400 * len(look["arenas"])
     assert sum(ledger(look).values()) == look["rss"]["bytes"]
     assert ledger(look)["unexplained"] == 0
     assert ledger(look)["program_mappings"] < MIB / 4
+
+
+def test_stacks_are_found_by_a_guard_inside_their_mapping(sandbox):
+    host = start(sandbox, "guarded")
+    if "no guards" in host.stdout or tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) < (
+        6,
+        15,
+    ):
+        pytest.skip("this kernel does not show guard pages")
+    assert ledger(report(host.pid))["stacks"] / MIB == pytest.approx(16, abs=0.3)
 
 
 @pytest.mark.parametrize(

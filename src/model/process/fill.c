@@ -208,8 +208,10 @@ struct model *model_of_look(const struct wire_header *header, const struct trace
 {
     struct model *model = model_new();
     model->layout = g_new0(struct model_layout, 1);
-    model->layout->header = g_memdup2(header, sizeof *header);
-    look = model->layout->look = g_memdup2(look, sizeof *look);
+    struct model_source *source = model->layout->source = g_new(struct model_source, 1);
+    source->header = *header;
+    source->look = *look;
+    look = &source->look;
     model->misses_blocks = model->misses_sizes = model->misses_libc_calls = true;
     fill_identity(model, header, look);
     fill_survey(model, look);

@@ -7,6 +7,11 @@
 #include "trace/look.h"
 #include "wire/format.h"
 
+struct model_source {
+    struct wire_header header;
+    struct trace_look look;
+};
+
 // allocator.c
 void look_at_allocator(const struct process *process, struct wire_backend *backend,
                        struct trace_look *look);

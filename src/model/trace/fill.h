@@ -6,10 +6,14 @@
 
 void fill_limits(struct model *model, const struct trace *trace);
 void fill_readings(struct model *model, const struct trace *trace);
-struct model_process model_process_of(const struct wire_process *from);
 void fill_blocks(struct model *model, const struct trace *trace);
 void fill_memory_limits(struct model *model, const struct trace *trace);
 void fill_kernel(struct model *model, const struct trace *trace);
+
+// These two also serve a look at an untraced process.
+struct model_process model_process_of(const struct wire_process *from);
+void model_limits_add(struct model_limits *limits, const struct wire_memory_limit *from,
+                      const char *cgroup);
 
 // Amends what the others have filled.
 void fill_attachment(struct model *model, const struct trace *trace);

@@ -87,7 +87,7 @@ void json_untraced(json_object *root, const struct report *report)
     json_put_bool(backend, "built_in", model->backend.is_built_in);
     json_put_text(backend, "beside", model->backend.beside);
     put_rss(json_object_object_get(root, "rss"), model);
-    for (size_t i = 0; i < model->arenas.count; i++)
+    for (size_t i = 0; i < report->analysis->arenas.count; i++)
         put_arena(json_object_array_get_idx(json_object_object_get(root, "arenas"), i),
                   &model->arenas.items[i]);
     json_put_bool(root, "arenas_are_heaps", model->layout->arenas_are_heaps);

@@ -3,17 +3,42 @@
 // For each size and each 64 MiB of heap: this bounds their time at about 50 ms a GiB.
 enum { MOST_LINK_READS = 256 };
 
+static bool has_size(struct resident_memory *memory, uint64_t chunk, uint64_t bytes)
+{
+    uint64_t header[2];
+    return resident_memory_read(memory, chunk, header, sizeof header) &&
+           chunk_bytes(header[1]) == bytes;
+}
+
+// Some distributions hide the links in versions that did not, as RHEL 8 does in 2.28.
+static bool starts_hidden_list(struct resident_memory *memory, uint64_t head, uint64_t bytes)
+{
+    uint64_t word, block = head + CHUNK_HEADER_BYTES;
+    if (!resident_memory_read(memory, block, &word, sizeof word) || word == 0 ||
+        has_size(memory, word, bytes))
+        return false;
+    return word == block >> 12 || has_size(memory, word ^ block >> 12, bytes);
+}
+
 void caches_init(struct caches *caches, struct walker *walker, const struct glibc_heap *heap)
 {
     const GArray *heaps = walker->walk->heaps;
     *caches = (struct caches){
         .walker = walker,
         .heap = heap,
-        .fast_bins = walker_read_fast_bins(
-            walker, &g_array_index(walker->walk->arenas, struct glibc_arena, heap->arena)),
         .lowest = g_array_index(heaps, struct glibc_heap, 0).start,
         .highest = g_array_index(heaps, struct glibc_heap, heaps->len - 1).end,
     };
+    uint64_t heads[FAST_BINS];
+    walker_read_fast_bins(
+        walker, &g_array_index(walker->walk->arenas, struct glibc_arena, heap->arena), heads);
+    walker->hides_links |= walker->layout->hides_links;
+    for (unsigned bin = 0; bin < FAST_BINS; bin++) {
+        caches->fast_bins |= (unsigned)(heads[bin] != 0) << bin;
+        if (heads[bin] && !walker->hides_links)
+            walker->hides_links = starts_hidden_list(walker->memory, heads[bin],
+                                                     CHUNK_LEAST_BYTES + bin * CHUNK_STEP_BYTES);
+    }
 }
 
 // A fast bin links chunks of one size, where a program's pointer leads to a block.
@@ -26,9 +51,7 @@ static bool leads_to_its_like(struct caches *caches, unsigned bin, uint64_t byte
         return chunk_bytes(near[1]) == bytes;
     __typeof__(&caches->links[bin]) links = &caches->links[bin];
     if (links->asked < MOST_LINK_READS) {
-        uint64_t header[2];
-        bool is_like = resident_memory_read(memory, link, header, sizeof header) &&
-                       chunk_bytes(header[1]) == bytes;
+        bool is_like = has_size(memory, link, bytes);
         links->asked++;
         links->confirmed += is_like;
         return is_like;

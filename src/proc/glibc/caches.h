@@ -29,7 +29,7 @@ static inline enum cache_kind caches_holding(struct caches *caches, uint64_t chu
                                              const uint64_t words[2], uint64_t *guessed_bytes)
 {
     uint64_t link =
-        words[0] ^ (caches->walker->layout->hides_links ? (chunk + CHUNK_HEADER_BYTES) >> 12 : 0);
+        words[0] ^ (caches->walker->hides_links ? (chunk + CHUNK_HEADER_BYTES) >> 12 : 0);
     if (link % CHUNK_STEP_BYTES || link >= caches->highest || (link && link < caches->lowest))
         return CACHE_NONE;
     return caches_examine(caches, bytes, link, words, guessed_bytes);

@@ -276,16 +276,13 @@ uint64_t walker_read_top(struct walker *walker, struct glibc_arena *arena)
     return arena->top;
 }
 
-unsigned walker_read_fast_bins(struct walker *walker, const struct glibc_arena *arena)
+void walker_read_fast_bins(struct walker *walker, const struct glibc_arena *arena,
+                           uint64_t heads[FAST_BINS])
 {
-    uint64_t heads[FAST_BINS];
-    unsigned bins = 0;
-    if (walker->layout->has_fast_bins &&
-        resident_memory_read(walker->memory, arena->top_address - sizeof heads, heads,
-                             sizeof heads))
-        for (unsigned bin = 0; bin < FAST_BINS; bin++)
-            bins |= (unsigned)(heads[bin] != 0) << bin;
-    return bins;
+    size_t bytes = FAST_BINS * sizeof *heads;
+    if (!walker->layout->has_fast_bins ||
+        !resident_memory_read(walker->memory, arena->top_address - bytes, heads, bytes))
+        memset(heads, 0, bytes);
 }
 
 static uint64_t aligned(uint64_t address)

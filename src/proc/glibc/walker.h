@@ -32,6 +32,7 @@ struct walker {
     uint64_t main_start;                  // of the main arena's memory
     uint64_t mapped_chunks, mapped_bytes; // by glibc's own count
     uint64_t arena_bytes;                 // likewise, in all heaps
+    bool hides_links;                     // as the layout says, or the fast bins have shown
     GHashTable *keys;                     // the words of libc's that may be the caches' key
     uint64_t done_bytes, all_bytes;       // of the heaps, for the progress
 };
@@ -39,10 +40,11 @@ struct walker {
 // state.c: finds the arenas, their heaps and malloc's parameters.
 bool walker_find_state(struct walker *walker, GError **error);
 
-// As they are now: an arena's top, which of its fast bins hold a chunk, and where a heap's chunks
+// As they are now: an arena's top, the first chunks of its fast bins, and where a heap's chunks
 // start and end. The last is false if the heap is gone.
 uint64_t walker_read_top(struct walker *walker, struct glibc_arena *arena);
-unsigned walker_read_fast_bins(struct walker *walker, const struct glibc_arena *arena);
+void walker_read_fast_bins(struct walker *walker, const struct glibc_arena *arena,
+                           uint64_t heads[FAST_BINS]);
 bool walker_read_extent(struct walker *walker, const struct glibc_heap *heap, uint64_t *first,
                         uint64_t *limit);
 

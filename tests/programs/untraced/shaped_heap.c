@@ -64,6 +64,19 @@ static void scribble(unsigned seed)
     }
 }
 
+// As glibc lays them out from 2.42, where the kernel can.
+static void map_guarded_stacks(void)
+{
+    enum { GUARD_INSTALL = 102 };
+    for (int i = 0; i < THREADS; i++) {
+        char *stack = mmap(NULL, 8 * MIB, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+        if (madvise(stack, (size_t)getpagesize(), GUARD_INSTALL) != 0)
+            puts("no guards");
+        memset(stack + 4 * MIB, 1, 4 * MIB);
+    }
+}
+
 static void take_shape(const char *shape)
 {
     if (!strcmp(shape, "stranded")) {
@@ -80,6 +93,8 @@ static void take_shape(const char *shape)
     } else if (!strcmp(shape, "slack")) {
         fill(BLOCK_BYTES, 120, 1);
         fill(BLOCK_BYTES, 22, SIZE_MAX);
+    } else if (!strcmp(shape, "guarded")) {
+        map_guarded_stacks();
     } else if (!strcmp(shape, "foreign")) {
         fill(BLOCK_BYTES, 10, 1);
         memset(sbrk((intptr_t)(3 * MIB)), 1, 3 * MIB);
