@@ -17,15 +17,15 @@ TRIM = "malltrace trim PID"
 OWN_TRIM = "call malloc_trim(0)"
 
 
-def idle(sandbox, *options, host="stranded", **keywords):
-    program = build(f"memory/{host}")
+def idle(sandbox, *options, host="memory/stranded", **keywords):
+    program = build(host)
     return sandbox.start(program, *options, "wait", stdin=subprocess.PIPE, **keywords).wait_for(
         "rss"
     )
 
 
-def cures_of(sandbox, process, trace=None):
-    cures = report(trace or sandbox.trace_of(process.pid))["cures"]
+def cures_of(sandbox, process, operand=None):
+    cures = report(operand or sandbox.trace_of(process.pid))["cures"]
     by_setting = {
         cure["setting"].replace(f"trim {process.pid}", "trim PID"): cure
         for cure in cures
@@ -69,7 +69,7 @@ def test_a_cure_is_priced_across_findings(sandbox):
 
 
 def test_a_past_peak_is_not_promised_back_at_the_peak(sandbox):
-    process = idle(sandbox, host="past_peak")
+    process = idle(sandbox, host="memory/past_peak")
     cure = cures_of(sandbox, process)[JEMALLOC]
     assert cure[promises.NOW] == pytest.approx(96 * MIB, rel=0.1)
     assert promises.is_bound(cure, promises.AT_PEAK)
@@ -79,23 +79,26 @@ def test_a_past_peak_is_not_promised_back_at_the_peak(sandbox):
 
 
 @pytest.mark.parametrize(
-    ("host", "options", "backend"),
+    ("host", "options", "backend", "traced"),
     [
-        ("stranded", ["tops"], "glibc"),
-        ("past_peak", [], "jemalloc"),
-        ("past_peak", [], "tcmalloc"),
+        ("memory/stranded", ["tops"], "glibc", True),
+        ("memory/stranded", ["tops"], "glibc", False),
+        ("memory/past_peak", [], "glibc", False),
+        ("diagnosis/cached_top", [], "glibc", True),
+        ("memory/past_peak", [], "jemalloc", True),
+        ("memory/past_peak", [], "tcmalloc", True),
     ],
 )
-def test_trim_comes_first_and_releases_its_figure(sandbox, host, options, backend):
-    process = idle(sandbox, *options, host=host, backend=backend)
-    (setting, trim), *_ = cures_of(sandbox, process).items()
+def test_trim_comes_first_and_releases_its_figure(sandbox, host, options, backend, traced):
+    process = idle(sandbox, *options, host=host, backend=backend, traced=traced)
+    (setting, trim), *_ = cures_of(sandbox, process, process.pid).items()
     assert setting == TRIM
     before = status_bytes(process.pid, "VmRSS")
     sandbox.malltrace(*trim["setting"].split()[1:])
     released = before - status_bytes(process.pid, "VmRSS")
     assert released > 32 * MIB
     assert promises.fault(trim, promises.NOW, released, before) is None
-    assert TRIM not in cures_of(sandbox, process)
+    assert TRIM not in cures_of(sandbox, process, process.pid)
 
 
 def test_a_copy_of_a_trace_gets_the_programs_own_trim_which_leaves_the_tops(sandbox):

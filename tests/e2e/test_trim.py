@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -24,6 +25,7 @@ NOBODY = {"user": "nobody", "group": "nogroup"}
 NO_DECAY = {"MALLOC_CONF": "dirty_decay_ms:-1", "TCMALLOC_RELEASE_RATE": 0}
 # By three threads in turn. On tcmalloc each reuses what the last one freed, and caches some.
 FREED = {"glibc": 42 * MIB, "jemalloc": 42 * MIB, "tcmalloc": 12 * MIB}
+STOPS_IN_A_LOAN = 6  # at the least
 MADVISE, TGKILL, RESTART_SYSCALL, REBOOT = 28, 234, 219, 169
 
 
@@ -91,6 +93,37 @@ def test_it_gives_back_what_the_dry_run_said(sandbox, allocator, traced):
     assert done["released_bytes"] == pytest.approx(released, abs=2 * MIB)
     assert trim(sandbox, host.pid, "--dry-run")["reachable_bytes"] < MIB
     assert finish(host) == (0, 0)
+
+
+def test_the_tops_of_a_glibc_that_is_not_known_are_left_alone(sandbox):
+    libc = Path("/lib/x86_64-linux-gnu/libc.so.6").read_bytes()
+    newer = re.sub(rb"(release version 2)\.\d\d", rb"\1.99", libc)
+    (sandbox.cwd / "libc.so.6").write_bytes(newer)
+    host = waiter(sandbox, prefix=["env", f"LD_LIBRARY_PATH={sandbox.cwd}"])
+    done = trim(sandbox, host.pid)
+    assert done["reachable_bytes"] is None
+    assert "2.99" in done["notes"][0]
+    assert done["released_bytes"] == pytest.approx(FREED["glibc"] / 2, rel=0.1)
+    assert finish(host) == (0, 0)
+
+
+@as_root
+def test_locked_memory_is_not_promised(sandbox):
+    host = waiter(sandbox, "locked")
+    done = trim(sandbox, host.pid)
+    assert done["reachable_bytes_error"] == done["reachable_bytes"] > 32 * MIB
+    assert done["released_bytes"] < MIB
+    assert "locked memory" in done["notes"][0]
+    assert finish(host) == (0, 0)
+
+
+def test_an_exec_ends_the_series(sandbox):
+    script = "echo ready; read line; exec sleep 3600"
+    host = sandbox.start("sh", "-c", script, traced=False, stdin=subprocess.PIPE).wait_for("ready")
+    tool = sandbox.start(TOOL, "trim", "--every=1ms", host.pid, traced=False).wait_for("Gave back")
+    host.send()
+    assert "runs another program" in tool.wait().stderr
+    assert host.status is None
 
 
 def test_a_dry_run_on_glibc_does_not_even_wake_the_process(sandbox):
@@ -180,6 +213,25 @@ def test_without_a_safe_thread_it_refuses(sandbox, way, cause):
     host = waiter(sandbox, way)
     refused(sandbox, host, cause)
     assert finish(host) == (0, 0)
+
+
+def test_a_thread_of_low_priority_is_the_last_choice(sandbox):
+    script = (
+        "import threading as t, time; idle = t.Thread(target=t.Event().wait); idle.start();"
+        "print(idle.native_id, 'ready', flush=True); time.sleep(3600)"
+    )
+    host = sandbox.start("python3", "-c", script, traced=False).wait_for("ready")
+    idle = int(host.stdout.split()[0])
+
+    def is_borrowed():
+        wait_until(lambda: field(host.pid, "State") == field(idle, "State") == "S", "both to wait")
+        before = int(field(idle, "voluntary_ctxt_switches"))
+        trim(sandbox, host.pid)
+        return int(field(idle, "voluntary_ctxt_switches")) > before + STOPS_IN_A_LOAN
+
+    wait_until(is_borrowed, "the idle thread to be borrowed")
+    os.setpriority(os.PRIO_PROCESS, idle, 19)
+    assert not is_borrowed() or os.getpriority(os.PRIO_PROCESS, host.pid) == 19
 
 
 def test_jemallocs_own_threads_are_not_borrowed(sandbox):

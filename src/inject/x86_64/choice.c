@@ -4,6 +4,8 @@
 #include "inject/x86_64/waits.h"
 
 #include <errno.h>
+#include <sched.h>
+#include <sys/resource.h>
 
 #define SEARCH_US (2 * G_TIME_SPAN_SECOND)
 #define PAUSE_US (10 * G_TIME_SPAN_MILLISECOND)
@@ -15,6 +17,7 @@ enum { ERESTARTSYS = 512, ERESTARTNOHAND = 514, ERESTART_RESTARTBLOCK = 516 };
 struct candidate {
     struct task task;
     enum wait_kind wait;
+    bool is_demoted;
 };
 
 struct search {
@@ -56,10 +59,19 @@ static bool is_still_delayed(const struct inject_target *target, const struct ta
     return task->tid == target->delayed_tid && task->switches <= target->delayed_switches + 1;
 }
 
+// On a busy machine such a thread would hold the allocator's locks for long, with others waiting.
+static bool is_demoted(const struct task *task)
+{
+    return sched_getscheduler(task->tid) == SCHED_IDLE ||
+           getpriority(PRIO_PROCESS, task->tid) > getpriority(PRIO_PROCESS, task->pid);
+}
+
 // The thread that wakes least often is missed least.
 static int best_first(const void *left, const void *right)
 {
     const struct candidate *a = left, *b = right;
+    if (a->is_demoted != b->is_demoted)
+        return a->is_demoted - b->is_demoted;
     if (a->wait != b->wait)
         return a->wait < b->wait ? -1 : 1;
     return (a->task.switches > b->task.switches) - (a->task.switches < b->task.switches);
@@ -75,7 +87,7 @@ static GArray *list_candidates(struct search *search)
         const struct task *task = &g_array_index(tasks, struct task, i);
         if (!task_check(task, &search->error))
             break;
-        struct candidate candidate = {*task, read_wait(task)};
+        struct candidate candidate = {*task, read_wait(task), is_demoted(task)};
         if (candidate.wait != WAIT_UNSAFE && !is_an_allocators(task) &&
             !is_still_delayed(search->target, task) &&
             !g_hash_table_contains(search->bad_stacks, GINT_TO_POINTER(task->tid)))

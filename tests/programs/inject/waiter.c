@@ -200,6 +200,7 @@ int main(int argc, char **argv)
     sigprocmask(SIG_SETMASK, &own_mask, NULL);
     stack_t alternate = {.ss_sp = malloc(64 * KIB), .ss_size = 64 * KIB};
     MUST(sigaltstack(&alternate, NULL) == 0);
+    MUST(!is("locked") || mlockall(MCL_CURRENT | MCL_ONFAULT) == 0);
     if (argc > 2)
         install_filter(argv[2]);
 
