@@ -6,13 +6,14 @@ malltrace-diff - show what changed between two traces
 
 # SYNOPSIS
 
-*malltrace diff* [*--json*] _A_ _B_
+*malltrace diff* [*--json*] [*--types*] _A_ _B_
 
 # DESCRIPTION
 
 Sets two runs side by side: the allocator settings that differ, the findings
 that came or went, the ledger of RSS and its callers at each run's peak, and the
-totals. Each operand is a trace, or the pid of a traced process.
+totals. Each operand is a trace or a pid. If one is not traced, both ledgers are
+the latest.
 
 Callers are matched by name, so the two may be different builds. A difference
 that is smaller than its error is shown as "within error", and such a caller is
@@ -27,6 +28,9 @@ To compare two moments of one process, keep the first with *malltrace pack*.
 	and its findings), _findings_[]{_id_, _change_: new, gone or kept}, and
 	_figures_, _ledger_ and _callers_, each a list of {_name_, _a_, _b_,
 	_change_, _change_error_}.
+
+*--types*
+	Compare the C++ types of two looks at untraced processes, in place of callers.
 
 # EXIT STATUS
 

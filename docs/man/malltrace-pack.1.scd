@@ -6,7 +6,7 @@ malltrace-pack - make one small file of a trace that reads on any machine
 
 # SYNOPSIS
 
-*malltrace pack* [*-o* _FILE_] [*--no-events*] [_TRACE_ | _PID_]
+*malltrace pack* [*-o* _FILE_] [*--no-events*] [*--types*] [_TRACE_ | _PID_]
 
 # DESCRIPTION
 
@@ -17,7 +17,8 @@ missing is named on stderr, and its frames stay as offsets.
 
 The default is the newest trace. That of a running process is packed as it is at
 that moment. As root, *pack* _PID_ also rescues a trace that was deleted while
-its process runs.
+its process runs. Of a process that is not traced, it keeps what a report would
+show now.
 
 The file has mode 0600. It holds no heap contents, but it does hold the command
 line, with secrets masked, and the names of threads, files and functions.
@@ -34,6 +35,9 @@ line, with secrets masked, and the names of threads, files and functions.
 *--no-events*
 	Leave out a full trace's events. The result is a sampled trace, which is
 	replayed from its history.
+
+*--types*
+	Also keep the C++ types that own an untraced process's blocks.
 
 # EXIT STATUS
 

@@ -15,8 +15,9 @@ first, then a ledger of RSS whose rows add up, the findings with their cures,
 and who uses the memory. RSS over time, size classes, lifetimes and the kernel's
 memory calls follow.
 
-With no operand it reads the newest trace. For a _PID_ that is not traced it
-shows what /proc can tell, and how to trace the next start.
+With no operand it reads the newest trace. A _PID_ that is not traced is read
+from outside, with no stop and no write. On glibc that gives the ledger, the
+arenas, the sizes of live blocks, and the findings that need no history.
 
 A _DIRECTORY_ of traces, *--tree*, *--unit* or *--cgroup* gives one answer for a
 whole service, with shared memory counted once.
@@ -42,12 +43,17 @@ seen is "not observed", with the reason.
 	Print the call sites with the highest peaks, each with its whole stack, its
 	block sizes and lifetimes, and the share that another thread freed.
 
+*--types*
+	Name the C++ types that own an untraced process's blocks. This examines the
+	blocks' contents.
+
 *--limit* _N_
 	How many sites *--sites* prints, or how many processes of a service. The
 	default is 20, and 0 prints all.
 
 *--check*
-	Exit with status 3 if there is a warning or a critical finding.
+	Exit with status 3 if there is a warning or a critical finding, and with
+	1 if an untraced process's memory may not be read.
 
 *--fail-on* _LEVEL_
 	The same, from *note*, *warning* or *critical* on.

@@ -14,7 +14,9 @@ Shows a process that runs under the shim: its RSS against its bytes in use, now
 and as a chart; its rates of allocations, page faults and CPU time; the findings
 of *malltrace-report*(1), each with its first cure; its kernel memory calls; and
 the functions that hold the most memory. With no operand it shows the newest
-trace. It only reads: neither the process nor its trace is changed.
+trace. It only reads: neither the process nor its trace is changed. A process
+that is not traced has its heap read at each update, and shows no calls or
+callers.
 
 Rates are since the previous update; on the first screen, since the process
 started. A *~* marks an estimate. A small terminal drops the chart, then the

@@ -21,6 +21,9 @@ It does not stop the process. It follows an exec, and ends with the process or
 at SIGINT or SIGTERM. _PID_ may also be the path of the process's trace. Run it
 as root, or as the process's user if that has not changed since the start.
 
+With *--prometheus*, _PID_ need not be traced. Its heap is then read for each
+export, but for no more than a twentieth of the time.
+
 # OPTIONS
 
 *--prometheus* _FILE_

@@ -27,6 +27,9 @@ static void split_walked(const struct model *model, struct ledger *ledger)
                         fmax(rows[LEDGER_FRAGMENTED].error, rows[LEDGER_RETAINED].error)};
     ledger->untouched_bytes = figure_exact((double)walk->untouched_bytes);
 
+    if (model->backend.beside)
+        rows[LEDGER_PROGRAM_MAPPINGS] = NOT_OBSERVED;
+
     double blocks = fmin((double)ledger->survey->tick.live_blocks, floor(used.value / 32));
     rows[LEDGER_ROUNDING] = (struct figure){ROUNDING_BYTES * blocks, ROUNDING_ERROR_BYTES * blocks};
     rows[LEDGER_LIVE] = figure_difference(used, rows[LEDGER_ROUNDING]);

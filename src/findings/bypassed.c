@@ -122,8 +122,30 @@ static bool calls_backend_directly(const struct analysis *analysis, struct findi
     return true;
 }
 
+// From outside, its heap cannot be told from the program's other mappings.
+static bool has_unread_built_in(const struct analysis *analysis, struct finding *finding)
+{
+    const struct model *model = analysis->model;
+    const struct ledger *ledger = finding->ledger = analysis->end;
+    double bytes = ledger->rows[LEDGER_UNEXPLAINED].value;
+    if (!model_is_walked(model) || !model->backend.beside ||
+        !finding_costs_memory(finding, figure_bound(bytes), (double)ledger->rss_bytes))
+        return false;
+    finding_summary(finding,
+                    "Up to %s is in %s, which is built into the program, so how much of that is in "
+                    "use was not seen.",
+                    BYTES(bytes), model->backend.beside);
+    finding_evidence(finding, "The heap that was read, %s's, is %s.", model->backend.name,
+                     FIGURE(ledger->heap_bytes));
+    advise_on_built_in(finding, analysis,
+                       &(struct built_in){.program = program_by_file(model->process.executable)});
+    return true;
+}
+
 bool rule_bypassed(const struct analysis *analysis, struct finding *finding)
 {
+    if (!model_is_traced(analysis->model))
+        return has_unread_built_in(analysis, finding);
     if (!analysis->totals.observed)
         return has_own_malloc(analysis, finding);
     return calls_backend_directly(analysis, finding) || has_built_in(analysis, finding);

@@ -19,9 +19,15 @@
 static const char *const NOTES[] = {"bypassed", "lazy-free", "not-malloc", NULL};
 
 // The other rules need a history, the sizes that were asked for, or the kernel calls.
-static const char *const OF_ONE_LOOK[] = {
-    "memory-limit",  "thread-caches", "mmap-threshold-drift", "allocator-retention",
-    "fragmentation", "lazy-free",     "not-malloc",           NULL};
+static const char *const OF_ONE_LOOK[] = {"memory-limit",
+                                          "bypassed",
+                                          "thread-caches",
+                                          "mmap-threshold-drift",
+                                          "allocator-retention",
+                                          "fragmentation",
+                                          "lazy-free",
+                                          "not-malloc",
+                                          NULL};
 
 // One look cannot tell free memory that is wanted again in a moment from waste. A busy heap keeps
 // up to this much for each byte in use.

@@ -131,6 +131,17 @@ def test_an_allocator_that_comes_with_the_program(sandbox, layout, flags, expect
     assert (found["name"], found["built_in"], found["beside"]) == expected
 
 
+def test_the_heap_of_an_allocator_beside_glibc_is_not_called_in_use(sandbox):
+    look = report(
+        start(sandbox, build("untraced/known_layout", "-Wl,--defsym,je_mallctl=main")).pid
+    )
+    assert ("bypassed", "note") in [(each["id"], each["severity"]) for each in look["findings"]]
+    assert [row["name"] for row in look["rss"]["ledger"] if row["bytes"] is None] == [
+        "program_mappings"
+    ]
+    assert "in use" not in look["verdict"][0]
+
+
 def test_an_allocator_preloaded_through_a_link_of_another_name(sandbox, layout):
     link = sandbox.cwd / "heap.so"
     link.symlink_to(LIBRARIES["mimalloc"])

@@ -46,6 +46,7 @@ def ledger(summary):
 def assert_same_finding(traced, untraced):
     for row, mib in ledger(untraced).items():
         print(f"{row:18} {ledger(traced)[row]:7.1f} MiB traced {mib:7.1f} untraced")
+    print(*untraced["verdict"], sep="\n")
     assert untraced["traced"] is False
     for summary in traced, untraced:
         first = summary["findings"][0]

@@ -90,7 +90,8 @@ static bool is_in_fast_bin(struct caches *caches, uint64_t bytes, uint64_t link,
 enum cache_kind caches_examine(struct caches *caches, uint64_t bytes, uint64_t link,
                                const uint64_t words[2], uint64_t *guessed_bytes)
 {
-    if (words[1] >> 47 && g_hash_table_contains(caches->walker->keys, GSIZE_TO_POINTER(words[1])))
+    if (caches->walker->key_endings[words[1] % KEY_ENDINGS] &&
+        g_hash_table_contains(caches->walker->keys, GSIZE_TO_POINTER(words[1])))
         return CACHE_OF_A_THREAD;
     return is_in_fast_bin(caches, bytes, link, words[0], guessed_bytes) ? CACHE_FAST_BIN
                                                                         : CACHE_NONE;

@@ -31,7 +31,6 @@ struct pass {
     struct caches caches;
 
     struct page_tally tally;
-    enum page_content content; // of the stretch from the tally's place up to `done`
     uint64_t done, reported;
     uint64_t free_start; // of the stretch that malloc_trim would make one chunk of, or 0
 
@@ -100,10 +99,8 @@ static struct chunk read_chunk(struct pass *pass, uint64_t address)
 
 static inline void add_stretch(struct pass *pass, enum page_content content, uint64_t end)
 {
-    if (content != pass->content)
-        page_tally_add(&pass->tally, pass->content, pass->done);
-    pass->content = content;
     pass->done = MAX(pass->done, end);
+    page_tally_add(&pass->tally, content, pass->done);
 }
 
 static uint64_t resident_inside(struct pass *pass, uint64_t start, uint64_t end)
@@ -208,7 +205,6 @@ static void report_progress(struct pass *pass)
     if (pass->done < pass->reported + STEP_BYTES)
         return;
     pass->reported = pass->done;
-    page_tally_add(&pass->tally, pass->content, pass->done);
     walker_advance(pass->walker, pass->done - pass->heap->start);
 }
 
@@ -272,7 +268,7 @@ void walker_walk_heap(struct walker *walker, struct glibc_heap *heap)
         .heap = heap,
         .arena = arena,
         .arena_flag = arena->is_main ? 0 : CHUNK_IN_THREAD_ARENA,
-        .tally = {walker->memory, &arena->usage, heap->start, heap->end, {0}},
+        .tally = {walker->memory, &arena->usage, heap->start, heap->end, .page_end = heap->start},
         .done = heap->start,
         .detours = LEAST_DETOURS + (int64_t)((heap->end - heap->start) / BYTES_PER_DETOUR),
     };
@@ -285,6 +281,5 @@ void walker_walk_heap(struct walker *walker, struct glibc_heap *heap)
         skip_to(&pass, heap->end);
     }
     end_free_stretch(&pass, pass.done);
-    page_tally_add(&pass.tally, pass.content, heap->end);
     heap->resident_bytes = arena->usage.resident_bytes - before;
 }

@@ -19,15 +19,17 @@ struct place {
 };
 
 // 0 if no chunk starts here.
-static uint64_t mapped_bytes_at(struct search *search, uint64_t address, uint64_t limit)
+static uint64_t mapped_bytes_at(struct search *search, const struct place *place, size_t ahead)
 {
     struct walker *walker = search->walker;
-    uint64_t header[2];
-    if (!resident_memory_read(walker->memory, address, header, sizeof header) || header[0] != 0 ||
-        (header[1] & 7) != CHUNK_IS_MAPPED)
+    if (!resident_memory_peek(walker->memory, place->at, CHUNK_HEADER_BYTES))
+        resident_memory_slide(walker->memory, place->at,
+                              MIN(ahead, place->mapping->end - place->at));
+    const uint64_t *header = resident_memory_peek(walker->memory, place->at, CHUNK_HEADER_BYTES);
+    if (!header || header[0] != 0 || (header[1] & 7) != CHUNK_IS_MAPPED)
         return 0;
     uint64_t bytes = chunk_bytes(header[1]) + walker->layout->unsized_bytes;
-    return bytes % (1U << walker->memory->page_shift) == 0 && bytes <= limit - address &&
+    return bytes % (1U << walker->memory->page_shift) == 0 && bytes <= place->limit - place->at &&
                    bytes <= walker->mapped_bytes - search->found_bytes
                ? bytes
                : 0;
@@ -39,13 +41,15 @@ static bool is_done(const struct search *search)
            search->found_bytes >= search->walker->mapped_bytes;
 }
 
-// Without `is_thorough`, it stops at the first page that starts no chunk.
+// Without `is_thorough`, it stops at the first page that starts no chunk. Among such pages, one
+// long read costs less than a short one for each.
 static void search_place(struct search *search, struct place *place, bool is_thorough)
 {
     struct walker *walker = search->walker;
+    size_t ahead = CHUNK_HEADER_BYTES;
     while (place->at < place->mapping->end && !is_done(search)) {
         const struct glibc_heap *heap = walker_heap_at(walker, place->at);
-        uint64_t bytes = heap ? 0 : mapped_bytes_at(search, place->at, place->limit);
+        uint64_t bytes = heap ? 0 : mapped_bytes_at(search, place, ahead);
         if (bytes) {
             struct glibc_heap chunk = {place->at, place->at + bytes, .arena = GLIBC_MAPPED};
             g_array_append_val(search->found, chunk);
@@ -53,6 +57,7 @@ static void search_place(struct search *search, struct place *place, bool is_tho
         } else if (!heap && !is_thorough) {
             return;
         }
+        ahead = bytes ? CHUNK_HEADER_BYTES : RESIDENT_WINDOW_BYTES;
         place->at = heap ? heap->end : place->at + MAX(bytes, 1U << walker->memory->page_shift);
     }
 }
@@ -101,7 +106,8 @@ static void count_chunk(struct walker *walker, struct glibc_heap *chunk)
 {
     struct glibc_usage *usage = &walker->walk->mapped;
     uint64_t before = usage->resident_bytes;
-    struct page_tally tally = {walker->memory, usage, chunk->start, chunk->end, {0}};
+    struct page_tally tally = {walker->memory, usage, chunk->start, chunk->end,
+                               .page_end = chunk->start};
     page_tally_add(&tally, PAGE_LIVE, chunk->end);
     chunk->resident_bytes = usage->resident_bytes - before;
     uint64_t overhead = CHUNK_HEADER_BYTES + walker->layout->unsized_bytes / 2;

@@ -17,13 +17,14 @@ static void close_page(struct page_tally *tally, uint64_t page_bytes)
     memset(tally->bytes, 0, sizeof tally->bytes);
 }
 
-void page_tally_add(struct page_tally *tally, enum page_content content, uint64_t end)
+void page_tally_add_pages(struct page_tally *tally, enum page_content content, uint64_t end)
 {
     uint64_t page_bytes = UINT64_C(1) << tally->memory->page_shift;
     for (end = MIN(end, tally->end); tally->at < end;) {
         uint64_t page_end = (tally->at | (page_bytes - 1)) + 1, next = MIN(end, page_end);
         tally->bytes[content] += next - tally->at;
         tally->at = next;
+        tally->page_end = page_end;
         if (next == page_end)
             close_page(tally, page_bytes);
     }

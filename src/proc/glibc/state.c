@@ -146,8 +146,10 @@ static void gather_keys(struct walker *walker, struct data data)
 {
     const uint64_t *words = (const void *)data.copy;
     for (size_t i = 0; walker->layout->has_cache_key && i < data.bytes / sizeof *words; i++)
-        if (words[i] >> 47 && ~words[i] >> 32)
+        if (words[i] >> 47 && ~words[i] >> 32) {
             g_hash_table_add(walker->keys, GSIZE_TO_POINTER(words[i]));
+            walker->key_endings[words[i] % KEY_ENDINGS] = true;
+        }
 }
 
 static bool read_heap_header(struct walker *walker, uint64_t start, uint64_t arena,

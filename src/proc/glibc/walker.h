@@ -13,6 +13,7 @@ enum {
     CHUNK_STEP_BYTES = 16,
     CHUNK_LEAST_BYTES = 32,
     FAST_BINS = 10,
+    KEY_ENDINGS = 4096,
 };
 
 static inline uint64_t chunk_bytes(uint64_t size_word)
@@ -34,6 +35,7 @@ struct walker {
     uint64_t arena_bytes;                 // likewise, in all heaps
     bool hides_links;                     // as the layout says, or the fast bins have shown
     GHashTable *keys;                     // the words of libc's that may be the caches' key
+    bool key_endings[KEY_ENDINGS];        // their low bits, which rule most other words out at once
     uint64_t done_bytes, all_bytes;       // of the heaps, for the progress
 };
 
