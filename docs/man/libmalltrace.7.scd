@@ -62,6 +62,13 @@ Sizes are written as 4096, 512K or 1.5MiB. Every unit is a power of 1024.
 	Set to 1 by *malltrace run --full*, which collects every allocation and
 	free. It is of no use without that collector.
 
+*MALLTRACE_SAFE_FILTERS*
+	How many seccomp filters are known to allow *mincore*(2) and
+	*process_vm_writev*(2): 1 for Docker's default profile. Under any more, the
+	shim makes neither call, since a filter may kill for them. *malltrace run*
+	tries them in a process of its own and sets this; *malltrace doctor* prints
+	it. It takes Linux 5.9.
+
 *MALLTRACE_WITHOUT*
 	Facilities that the shim is to do without, as it would on a system that
 	lacks them, separated by commas: *populate*, *find_object*, *redirect*,

@@ -116,6 +116,12 @@ static bool is_percentage(const char *text)
     return wire_parse_percent(text, &percent);
 }
 
+static bool is_count(const char *text)
+{
+    uint64_t count;
+    return wire_parse_count(text, &count);
+}
+
 static bool is_budget(const char *text)
 {
     return g_ascii_strcasecmp(text, "all") == 0 || is_size(text);
@@ -127,16 +133,23 @@ static const char *objection_to(const char *name, const char *value)
         const char *name;
         bool (*accepts)(const char *value);
     } variables[] = {
-        {"MALLTRACE_BACKEND", NULL},   {"MALLTRACE_DIR", NULL},
-        {"MALLTRACE_ONLY", NULL},      {"MALLTRACE_FULL", NULL},
-        {"MALLTRACE_WITHOUT", NULL},   {"MALLTRACE_DEBUG_DIRS", NULL},
-        {"MALLTRACE_ARGUMENTS", NULL}, {"MALLTRACE_SAMPLE", is_size},
-        {"MALLTRACE_KEEP", is_budget}, {"MALLTRACE_SHARE", is_percentage},
+        {"MALLTRACE_BACKEND", NULL},
+        {"MALLTRACE_DIR", NULL},
+        {"MALLTRACE_ONLY", NULL},
+        {"MALLTRACE_FULL", NULL},
+        {"MALLTRACE_WITHOUT", NULL},
+        {"MALLTRACE_DEBUG_DIRS", NULL},
+        {"MALLTRACE_ARGUMENTS", NULL},
+        {"MALLTRACE_SAMPLE", is_size},
+        {"MALLTRACE_KEEP", is_budget},
+        {"MALLTRACE_SHARE", is_percentage},
+        {"MALLTRACE_SAFE_FILTERS", is_count},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         if (g_str_equal(name, variables[i].name))
             return !variables[i].accepts || !*value || variables[i].accepts(value) ? NULL
                    : variables[i].accepts == is_percentage ? "is not a percentage from 1 to 100"
+                   : variables[i].accepts == is_count      ? "is not a number"
                                                            : "is not a size such as 512K";
     return "is not one of malltrace's variables";
 }

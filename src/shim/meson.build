@@ -2,23 +2,21 @@
 listing = run_command(
   'sh',
   '-c',
-  'ls */*.c | grep -Ev "/(no_unwind|unwind|unwind_rule).c"',
+  'ls */*.c | grep -Ev "/(no_unwind|unwind|unwind_rule|libunwind).c"',
   check: true,
 )
 shim_sources = files(listing.stdout().split())
 
-# libgcc_s comes first, so that C++ exceptions never find libunwind's _Unwind_RaiseException.
-shim_libraries = ['-lgcc_s']
+# It links libc alone. libunwind is needed for its header, and is looked for at run time.
 has_unwinder = cc.has_header('libunwind.h', required: get_option('stacks'))
 if has_unwinder
-  shim_sources += files('sample/unwind.c', 'sample/unwind_rule.c')
-  shim_libraries += ['-lunwind-' + host_machine.cpu_family(), '-lunwind']
+  shim_sources += files('sample/libunwind.c', 'sample/unwind.c', 'sample/unwind_rule.c')
 else
   shim_sources += files('sample/no_unwind.c')
 endif
 
 shim_options = {
-  'dependencies': [wire, dependency('threads'), cc.find_library('dl', required: false)],
+  'dependencies': [wire],
   'gnu_symbol_visibility': 'hidden',
   # The fast path relies on inlining, and syscall() on a tail call, in any build type.
   'override_options': ['optimization=2', 'b_lto=true', 'b_sanitize=none'],
@@ -32,5 +30,5 @@ shim_options = {
     '-fno-tree-vectorize', # it would pack the fast path's counters, at a loss
     '-U_FORTIFY_SOURCE',
   ],
-  'link_args': ['-Wl,-z,initfirst', '-Wl,-z,nodelete', '-Wl,-z,now'] + shim_libraries,
+  'link_args': ['-Wl,-z,initfirst', '-Wl,-z,nodelete', '-Wl,-z,now', '-static-libgcc'],
 }

@@ -100,7 +100,9 @@ enum wire_huge_pages { WIRE_THP_UNKNOWN, WIRE_THP_NEVER, WIRE_THP_MADVISE, WIRE_
       "libc's code could not be patched, so the kernel calls made inside libc are not seen")       \
     X(NO_STACKS, no_stacks, "the shim was built without libunwind")                                \
     X(NO_PROC, no_proc, "the process could not read its status in /proc")                          \
-    X(NO_RESIDENCY, no_residency, "the process could not ask which of its pages are resident")     \
+    X(NO_RESIDENCY, no_residency,                                                                  \
+      ("the process could not ask which of its pages are resident; under a seccomp filter, "       \
+       "start it with 'malltrace run' or as 'malltrace doctor' says"))                             \
     X(NO_CENSUS, no_census, "the page census was switched off, or ran out of room")                \
     X(RANGES_LOST, ranges_lost, "some changes to the process's mappings were not recorded")        \
     X(NO_SPACE, no_space, "the trace could not grow, so some tables stopped early")                \
@@ -114,7 +116,11 @@ enum wire_huge_pages { WIRE_THP_UNKNOWN, WIRE_THP_NEVER, WIRE_THP_MADVISE, WIRE_
     X(NO_PROBES, no_probes,                                                                        \
       "how much of its huge pages the process never wrote: it may not ask under a seccomp filter") \
     X(UNSEEN_NAMESPACE, unseen_namespace,                                                          \
-      "a library was opened with dlmopen, and the heap of its own libc could not be followed")
+      "a library was opened with dlmopen, and the heap of its own libc could not be followed")     \
+    X(NO_LIBUNWIND, no_libunwind,                                                                  \
+      ("call stacks, since libunwind could not be loaded: install libunwind8 or libunwind, or "    \
+       "put "                                                                                      \
+       "its library beside the shim"))
 
 enum wire_limit_id {
 #define X(id, name, text) WIRE_LIMIT_##id,

@@ -64,3 +64,8 @@ bool wire_parse_percent(const char *text, unsigned *percent)
     *percent = value;
     return true;
 }
+
+bool wire_parse_count(const char *text, uint64_t *count)
+{
+    return !text[strspn(text, "0123456789 \t\r\n")] && wire_parse_bytes(text, count);
+}

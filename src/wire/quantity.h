@@ -10,3 +10,6 @@ bool wire_parse_bytes(const char *text, uint64_t *bytes);
 
 // Takes "50" or "50%", from 1 to 100.
 bool wire_parse_percent(const char *text, unsigned *percent);
+
+// Takes digits alone.
+bool wire_parse_count(const char *text, uint64_t *count);

@@ -28,9 +28,9 @@ def is_forwarding_code(offset):
 
 
 def is_the_hosts(stack):
-    """False for the calls of the loader, and those that the shim and its unwinder make for it."""
+    """False for the calls of the loader, and those that the shim makes for itself."""
     module, offset = re.match(r" > ([^(]*)\(.*\[(0x\w+)\]", stack).groups()
-    if Path(module).name.startswith("ld-") or "libunwind" in stack:
+    if Path(module).name.startswith("ld-"):
         return False
     return Path(module) != SHIM or is_forwarding_code(offset)
 

@@ -8,17 +8,6 @@ from rig import ROOT, SHIM, build, dump, run
 
 HEADER = ROOT / "include/malltrace/malltrace.h"
 
-# These have a new version since glibc 2.34 took them over from libdl and libpthread. A shim that is
-# built on an older system links those.
-MOVED_INTO_LIBC = {
-    "dladdr",
-    "dlopen",
-    "dlsym",
-    "pthread_key_create",
-    "pthread_key_delete",
-    "pthread_setspecific",
-}
-
 
 def symbols(*flags):
     """The shim's dynamic symbols, as (type, name, version)."""
@@ -51,13 +40,13 @@ def test_needs_no_function_newer_than_glibc_2_28():
         for name, version in versions.items()
         if version.startswith("GLIBC_2.") and int(version.split(".")[1]) > 28
     }
-    assert newer <= MOVED_INTO_LIBC
+    assert newer == set()
 
 
-def test_links_only_libc_and_the_unwinder():
+def test_links_only_libc():
     needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", SHIM).stdout)
     assert "libc.so.6" in needed
-    assert all(re.match(r"(libc|libgcc_s|libunwind|ld-linux)[.-]", name) for name in needed), needed
+    assert all(re.match(r"(libc|ld-linux)[.-]", name) for name in needed), needed
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@
 #include "shim/backends/traits.h"
 #include "shim/base/exports.h"
 #include "shim/base/lookup.h"
+#include "shim/base/unlinked.h"
 #include "wire/format.h"
 
 struct backend {
@@ -26,6 +27,9 @@ extern const char *const entry_names[ENTRIES];
 
 // The next definition of an entry point, with the type of the function named.
 #define NEXT(id, function) ((__typeof__(function) *)backend.next[ENTRY_##id])
+
+// Before glibc 2.34, libdl may arrive after start-up, with a module of the name service.
+#define NEXT_OF_LIBDL(id, function) (NEXT(id, function) ? NEXT(id, function) : UNLINKED(function))
 
 static inline size_t backend_usable_bytes(const void *block)
 {

@@ -74,8 +74,8 @@
     X(EXECLE, execle)
 
 // bare_fork.c sees the forks that run no handler; sandbox.c sees seccomp filters arrive;
-// dlmopen.c sees a second libc arrive; unwinder_guards.c sees code leave, and keeps libunwind from
-// a pipe; marks.c serves malltrace.h; address_sanitizer.c lets such a program start.
+// dlmopen.c sees a second libc arrive; unwinder_guards.c sees code leave, and the files go
+// out of reach; marks.c serves malltrace.h; address_sanitizer.c lets such a program start.
 #define OTHER_EXPORTS(X)                    \
     X(BARE_FORK, _Fork)                     \
     X(CLONE, clone)                         \
@@ -83,8 +83,7 @@
     X(SYSCALL, syscall)                     \
     X(DLMOPEN, dlmopen)                     \
     X(DLCLOSE, dlclose)                     \
-    X(PIPE2, pipe2)                         \
-    X(MINCORE, mincore)                     \
+    X(CHROOT, chroot)                       \
     X(ASAN_OPTIONS, __asan_default_options) \
     X(RECORD_MARK, malltrace_record_mark)
 

@@ -83,6 +83,13 @@ static void read_share(const struct launch *launch)
                    value);
 }
 
+static void read_safe_filters(const struct launch *launch)
+{
+    const char *value = launch_variable(launch, "MALLTRACE_SAFE_FILTERS");
+    if (value && !wire_parse_count(value, &settings.safe_filters))
+        system_say("MALLTRACE_SAFE_FILTERS='%s' is not a number; ignoring it", value);
+}
+
 void settings_read(const struct launch *launch)
 {
     const char *value = launch_variable(launch, "MALLTRACE_ONLY");
@@ -101,6 +108,9 @@ void settings_read(const struct launch *launch)
         settings.full = strcmp(value, "0") != 0;
     if ((value = launch_variable(launch, "MALLTRACE_WITHOUT")))
         read_without(value);
+    read_safe_filters(launch);
+    if ((value = launch_variable(launch, "LD_LIBRARY_PATH")) && strlen(value) < PATH_MAX)
+        memcpy(settings.library_path, value, strlen(value));
     if ((value = launch_variable(launch, "MALLTRACE_BACKEND")))
         snprintf(settings.backend, sizeof settings.backend, "%s", value);
     if ((value = launch_variable(launch, "MALLTRACE_DIR")))
@@ -114,6 +124,7 @@ void settings_pin_paths(const struct launch *launch)
     static char preload[LAUNCH_ENTRY_BYTES], library[LAUNCH_ENTRY_BYTES],
         directory[LAUNCH_ENTRY_BYTES];
     char path[PATH_MAX];
+    launch_absolute_path(launch, lookup_shim()->l_name, settings.shim_path);
     launch_pinned_library(launch, lookup_shim()->l_name, path);
     launch_replace_word(launch, "LD_PRELOAD", lookup_shim()->l_name, path, preload);
     launch_pinned_library(launch, settings.backend, path);

@@ -33,6 +33,9 @@ struct settings {
     uint64_t sample_bytes;
     uint64_t keep_bytes;
     unsigned share_percent;
+    uint64_t safe_filters;       // so many seccomp filters are known to allow mincore
+    char shim_path[PATH_MAX];    // absolute, or empty
+    char library_path[PATH_MAX]; // LD_LIBRARY_PATH
     char backend[PATH_MAX];
     char directory[PATH_MAX];           // absolute, or empty for the default
     char temporary_directory[PATH_MAX]; // the default when there is no /dev/shm

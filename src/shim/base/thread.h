@@ -23,7 +23,6 @@ enum state {
     STATE_IN_REALLOC,
     STATE_IN_TRIM,
     STATE_IN_SHIM,
-    STATE_IN_UNWINDER, // what libunwind asks for does not reach the backend or the trace
 };
 
 struct thread {

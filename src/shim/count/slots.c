@@ -18,7 +18,7 @@
 enum { FIRST_ALLOCATING_KEY = 32 };
 
 static pthread_key_t exit_key;
-static bool has_exit_key;
+static __typeof__(pthread_setspecific) *set_key; // NULL without that key
 static uint64_t idle_slots[WIRE_MAX_SLOTS / 64];
 static uint32_t arrivals; // new threads since the last search for abandoned slots
 
@@ -86,8 +86,8 @@ static void own_slot(struct wire_slot *slot)
     slot->arena = WIRE_NO_ARENA;
     self.slot = slot;
     thread_read_name();
-    if (has_exit_key)
-        pthread_setspecific(exit_key, slot);
+    if (set_key)
+        set_key(exit_key, slot);
 }
 
 // A key that was set after the destructors is still set in the next thread to get that stack.
@@ -116,14 +116,17 @@ static void hand_slot_on(void *key_value)
 void slots_start(void)
 {
     uint32_t passed_keys = 0;
-    while (pthread_key_create(&exit_key, hand_slot_on) == 0) {
-        has_exit_key = exit_key == FIRST_ALLOCATING_KEY - 1;
+    __typeof__(pthread_key_create) *create_key = UNLINKED(pthread_key_create);
+    __typeof__(pthread_key_delete) *delete_key = UNLINKED(pthread_key_delete);
+    while (create_key && create_key(&exit_key, hand_slot_on) == 0) {
+        if (exit_key == FIRST_ALLOCATING_KEY - 1)
+            set_key = UNLINKED(pthread_setspecific);
         if (exit_key >= FIRST_ALLOCATING_KEY - 1)
             break;
         passed_keys |= 1U << exit_key;
     }
     for (; passed_keys; passed_keys &= passed_keys - 1)
-        pthread_key_delete(__builtin_ctz(passed_keys));
+        delete_key(__builtin_ctz(passed_keys));
 }
 
 static enum state counting_state(void)

@@ -12,5 +12,5 @@ EXPORT void *dlmopen(Lmid_t space, const char *file, int flags)
         startup_attach_thread();
     if (space == LM_ID_NEWLM)
         namespaces_await();
-    return NEXT(DLMOPEN, dlmopen)(space, file, flags);
+    return NEXT_OF_LIBDL(DLMOPEN, dlmopen)(space, file, flags);
 }

@@ -14,15 +14,12 @@
 #include "shim/process/namespaces.h"
 #include "shim/process/startup.h"
 #include "shim/sample/history.h"
-#include "shim/sample/side_stack.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 
 OUT_OF_LINE void *malloc_generally(size_t bytes)
 {
-    if (self.state == STATE_IN_UNWINDER)
-        return side_stack_allocate(bytes);
     namespaces_look_if_awaited(CALLER);
     enum state outer = thread_enter(STATE_IN_MALLOC);
     if (outer == STATE_OFF)
@@ -42,8 +39,6 @@ EXPORT void *malloc(size_t bytes)
 
 OUT_OF_LINE void *calloc_generally(size_t count, size_t bytes)
 {
-    if (self.state == STATE_IN_UNWINDER)
-        return side_stack_allocate(count * bytes);
     namespaces_look_if_awaited(CALLER);
     enum state outer = thread_enter(STATE_IN_MALLOC);
     if (outer == STATE_OFF)

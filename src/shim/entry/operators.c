@@ -28,19 +28,23 @@ struct new_call {
 // Only the real operator can run the new_handler and throw, and it is in the caller's scope.
 static new_operator *late_operator(const struct new_call *call)
 {
+    __typeof__(dlopen) *open_library = UNLINKED(dlopen);
+    if (!open_library)
+        return unlinked_find(entry_names[call->entry]);
     Dl_info info;
-    void *caller =
-        dladdr(call->caller, &info) ? dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    void *found = caller ? dlsym(caller, entry_names[call->entry]) : NULL;
+    void *caller = UNLINKED(dladdr)(call->caller, &info)
+                       ? open_library(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                       : NULL;
+    void *runtime = open_library("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    void *found = caller ? UNLINKED(dlsym)(caller, entry_names[call->entry]) : NULL;
     if (extent_holds(backend.shim_code, (uintptr_t)found))
         found = NULL;
     if (!found && runtime)
-        found = dlsym(runtime, entry_names[call->entry]);
+        found = UNLINKED(dlsym)(runtime, entry_names[call->entry]);
     if (caller)
-        NEXT(DLCLOSE, dlclose)(caller);
+        NEXT_OF_LIBDL(DLCLOSE, dlclose)(caller);
     if (runtime)
-        NEXT(DLCLOSE, dlclose)(runtime);
+        NEXT_OF_LIBDL(DLCLOSE, dlclose)(runtime);
     return found;
 }
 

@@ -103,7 +103,7 @@ static void find_moved_range(struct kernel_call *call, struct extent pages)
 void kernel_log_begin(struct kernel_call *call)
 {
     BOOKKEEPING;
-    call->is_logged = is_tracing() && self.state != STATE_IN_UNWINDER;
+    call->is_logged = is_tracing();
     if (!call->is_logged)
         return;
     attribute(call);

@@ -186,8 +186,7 @@ static void add_thread_caches(struct wire_survey *survey, enum whereabouts where
         struct stack stack;
         unwind_stack(&stack);
         uint64_t start_ns = clock_absolute_ns(CLOCK_THREAD_CPUTIME_ID);
-        if (stack.count && !stack.through_backend &&
-            side_stack_run(STATE_IN_SHIM, ask_about_caches, NULL))
+        if (stack.count && !stack.through_backend && side_stack_run(ask_about_caches, NULL))
             progress.caches_due_ns =
                 tick->time_ns +
                 (clock_absolute_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * STATISTICS_PARTS;

@@ -4,20 +4,40 @@
 #include "shim/base/sections.h"
 #include "shim/base/settings.h"
 #include "shim/base/system.h"
+#include "wire/quantity.h"
 #include "wire/survey.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/uio.h>
 
-// mincore is in none of systemd's groups of allowed calls, so under a seccomp filter that was there
-// at the start, the slower page map answers instead.
+// mincore is in none of systemd's groups of allowed calls, and a filter may kill for it. There is
+// no harmless way to try, so under a filter that nobody has vouched for, the page map answers.
 static bool is_filtered;
 static struct extent shim_data;
 
+// The kernel counts them from Linux 5.9 on. A parent may have added one to those that were tried.
+static bool filters_are_safe(void)
+{
+    static const char FIELD[] = "\nSeccomp_filters:";
+    static char status[4096];
+    long length = settings.safe_filters
+                      ? system_read_file("/proc/self/status", status, sizeof status - 1, 0)
+                      : 0;
+    status[length > 0 ? length : 0] = '\0';
+    char *field = strstr(status, FIELD);
+    uint64_t filters;
+    if (!field)
+        return false;
+    field += strlen(FIELD);
+    field[strcspn(field, "\n")] = '\0';
+    return wire_parse_count(field, &filters) && filters <= settings.safe_filters;
+}
+
 void own_pages_start(void)
 {
-    is_filtered = settings.without[FACILITY_MINCORE] || system_call(prctl, PR_GET_SECCOMP) > 0;
+    is_filtered = settings.without[FACILITY_MINCORE] ||
+                  (system_call(prctl, PR_GET_SECCOMP) > 0 && !filters_are_safe());
     struct extent data = lookup_extent(lookup_shim(), PF_W);
     shim_data = (struct extent){page_floor(data.start), page_ceiling(data.end)};
     // The tables are sparse, and one huge page would make all of them resident.

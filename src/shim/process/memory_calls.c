@@ -67,7 +67,7 @@ long memory_calls_make_numbered(long number, long a, long b, long c, long d, lon
 long memory_calls_forward(enum entry entry, enum wire_kernel_call type, const long arguments[6],
                           const void *caller)
 {
-    if (backend.in_libc[entry] || self.state == STATE_IN_UNWINDER)
+    if (backend.in_libc[entry])
         return make(type, arguments, caller);
 
     struct kernel_call call;

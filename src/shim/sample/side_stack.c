@@ -1,19 +1,16 @@
 #include "shim/sample/side_stack.h"
 
+#include "shim/base/private_library.h"
 #include "shim/base/try_lock.h"
 
 enum { YIELDS_TO_ENTER = 2, YIELDS_TO_CLOSE = 10000 };
 
 static _Alignas(16) char stack[128 * KIB];
-// Most of it is a cache in libunwind's address space, which the shim switches off and never
-// touches.
-static _Alignas(16) char heap[256 * KIB];
-static size_t heap_used;
 static struct try_lock lock;
 static unsigned closures;
 static bool is_broken;
 
-bool side_stack_run(enum state state, void (*function)(void *), void *argument)
+bool side_stack_run(void (*function)(void *), void *argument)
 {
     uint64_t mask = 0;
     if (is_broken || !system_block_signals(&mask))
@@ -23,7 +20,7 @@ bool side_stack_run(enum state state, void (*function)(void *), void *argument)
     if (may_run) {
         enum state outer = self.state;
         int saved_errno = errno;
-        self.state = state;
+        self.state = STATE_IN_SHIM;
         arch_call_on_stack(function, argument, stack + sizeof stack);
         self.state = outer;
         errno = saved_errno;
@@ -47,18 +44,10 @@ void side_stack_reopen(void)
         __atomic_sub_fetch(&closures, 1, __ATOMIC_SEQ_CST);
 }
 
-void *side_stack_allocate(size_t bytes)
-{
-    if (bytes > sizeof heap - heap_used)
-        return NULL;
-    void *block = heap + heap_used;
-    heap_used += (bytes + 15) / 16 * 16;
-    return block;
-}
-
-// A thread that vanished in there may have held one of libunwind's own mutexes.
+// A thread that vanished in there may have left libunwind's data half changed.
 void side_stack_after_fork(void)
 {
     is_broken |= lock.taken;
     closures = 0;
+    private_library_after_fork();
 }

@@ -5,14 +5,11 @@
 
 #include "shim/base/thread.h"
 
-// Runs the function with the thread in `state`. False if the stack is busy, or out of bounds.
-bool side_stack_run(enum state state, void (*function)(void *), void *argument);
+// Runs the function with the thread in STATE_IN_SHIM. False if the stack is busy, or out of bounds.
+bool side_stack_run(void (*function)(void *), void *argument);
 
 // Keeps others out until side_stack_reopen, after waiting a bounded time for whoever is in.
 void side_stack_close(void);
 void side_stack_reopen(void);
-
-// Zeroed memory for libunwind, which frees nothing on the path that the shim uses.
-void *side_stack_allocate(size_t bytes);
 
 void side_stack_after_fork(void);

@@ -125,6 +125,8 @@ static void walk_known_frames(struct walk *walk)
 
 static void walk_new_frames(void *argument)
 {
+    if (!unwind_rule_prepare())
+        return;
     for (struct walk *walk = argument; !walk->is_over; walk_known_frames(walk)) {
         struct cached_rule learnt = learn_rule(walk->at.ip);
         take_step(walk, &learnt);
@@ -153,7 +155,7 @@ __attribute__((noinline)) void unwind_stack(struct stack *stack)
 
     walk_known_frames(&walk);
     if (!walk.is_over)
-        side_stack_run(STATE_IN_UNWINDER, walk_new_frames, &walk);
+        side_stack_run(walk_new_frames, &walk);
     if (!stack->cut_short)
         remember_stack(first.sp, walk.at.sp);
 }

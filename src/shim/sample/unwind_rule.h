@@ -1,5 +1,5 @@
 // Decodes, with libunwind, how to get from a return address to its caller's frame.
-// Only on the side stack, in STATE_IN_UNWINDER.
+// Only on the side stack.
 #pragma once
 
 #include "shim/sample/modules.h"
@@ -21,5 +21,8 @@ union rule {
     };
     uint64_t bits;
 };
+
+// Loads libunwind, the first time. If it returns false, the trace says why, and no rule can be had.
+bool unwind_rule_prepare(void);
 
 union rule unwind_rule_decode(const struct module *module, uintptr_t return_address);
