@@ -35,7 +35,7 @@ def _start_ms(tracer: Tracer) -> float:
 
 def _longest_us(tracer: Tracer) -> float:
     with tracer.started() as (prefix, _):
-        output = measure([*prefix, build.workload("pauses"), "2048", "1536", "3"]).stdout
+        output = measure([*prefix, build.workload("pauses"), "2048", "4096", "3"]).stdout
     return float(output.split()[1])
 
 
@@ -55,6 +55,6 @@ def run(rounds: int) -> None:
         ["added to a run of /bin/true", f"{paired.difference(traced, plain):.2f} ms"],
     ]
     for tracer, longest in pauses.items():
-        title = f"longest call with a 2 GiB heap and 1,536 threads, {tracer.name}"
+        title = f"longest call with a 2 GiB heap and 4,096 threads, {tracer.name}"
         rows.append([title, f"{Spread.of(longest):.0f} µs"])
     print(table(["footprint", "measured"], rows))

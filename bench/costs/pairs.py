@@ -1,8 +1,9 @@
 """Time and instructions per malloc + free pair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from statistics import fmean
 
 from costs import tracers
 from costs.tracers import Tracer
@@ -50,13 +51,18 @@ SCALES = (
 )
 
 
+CACHE = Load("4M live blocks, replaced at random", "cache", 4_000_000)
+# Blocks that come first move a small heap by a quarter of the census's period each.
+PLACEMENTS = (0, 1000, 2000, 3000)
+
+
 def _pair_ns(tracer: Tracer, load: Load) -> float:
     with tracer.started() as (prefix, _):
         output = measure([*prefix, *load.command(load.pairs // tracer.slowdown)]).stdout
     return figure(r"cpu_ns ([\d.]+)", output)
 
 
-def _instructions(tracer: Tracer) -> float:
+def _instructions_at(tracer: Tracer, live_blocks: int) -> float:
     """The difference between two lengths, which leaves start-up out."""
     short, long = 100_000, 500_000
     counts = []
@@ -64,9 +70,15 @@ def _instructions(tracer: Tracer) -> float:
         with tracer.started() as (prefix, out):
             callgrind = [require("valgrind", "valgrind"), "--tool=callgrind"]
             callgrind.append(f"--callgrind-out-file={out}/counts")
-            done = measure([*prefix, *callgrind, *SMALL.command(pairs)])
+            done = measure([*prefix, *callgrind, *replace(SMALL, live_blocks=live_blocks).command(pairs)])
         counts.append(figure(r"refs:\s+([\d,]+)", done.stderr))
     return (counts[1] - counts[0]) / (long - short)
+
+
+def _instructions(tracer: Tracer) -> float:
+    """So small a heap has either a large share of its blocks in the census, or none."""
+    placements = PLACEMENTS if tracer.name == "malltrace" else PLACEMENTS[:1]
+    return fmean(_instructions_at(tracer, live_blocks) for live_blocks in placements)
 
 
 def _alternate(
@@ -122,6 +134,18 @@ def _added_by_load(loads: Sequence[Load], rounds: int) -> None:
         ]
         rows.append([load.title, *cells])
     print(table(["untraced ns, added ns", *backends.NAMES], rows))
+
+
+def on_a_large_heap(rounds: int) -> None:
+    lineup = [
+        make(name) for name in backends.NAMES for make in (tracers.untraced, tracers.malltrace)
+    ]
+    (results,) = _alternate(lineup, [CACHE], max(1, rounds // 3))
+    rows = [
+        [name, f"{Spread.of(base).median:.0f}", f"{paired.ratio(traced, base):.2f}"]
+        for name, base, traced in zip(backends.NAMES, results[::2], results[1::2], strict=True)
+    ]
+    print(table([CACHE.title, "untraced ns", "traced over untraced"], rows))
 
 
 def by_workload(rounds: int) -> None:

@@ -3,7 +3,7 @@
 //
 // usage: pairs WORKLOAD PAIRS [THREADS [LIVE_BLOCKS]]
 //
-// Each thread replaces random ones among its 1,024 blocks. LIVE_BLOCKS more stay allocated
+// Each thread replaces random ones among its 1,024 blocks, or 4M as a cache. LIVE_BLOCKS more stay allocated
 // meanwhile.
 #include <atomic>
 #include <cstdint>
@@ -126,18 +126,18 @@ template <class Work> void timed(Work work)
     pthread_barrier_wait(&together);
 }
 
-template <class Kind> void replace_blocks(unsigned thread, size_t pairs)
+template <class Kind, size_t BLOCKS = SLOTS> void replace_blocks(unsigned thread, size_t pairs)
 {
     Random random{thread + 1};
-    std::vector<Block> blocks(SLOTS);
+    std::vector<Block> blocks(BLOCKS);
     for (Block &block : blocks)
         block = Kind::make(random.next());
     timed([&] {
         for (size_t i = 0; i < pairs; i++) {
             uint64_t bits = random.next();
-            Block &block = blocks[bits % SLOTS];
+            Block &block = blocks[bits % BLOCKS];
             Kind::drop(block);
-            block = Kind::make(bits / SLOTS);
+            block = Kind::make(bits / BLOCKS);
         }
     });
     for (Block block : blocks)
@@ -174,6 +174,7 @@ const struct Workload {
     void (*run)(unsigned thread, size_t pairs);
 } WORKLOADS[] = {
     {"small", replace_blocks<Small>},
+    {"cache", replace_blocks<Small, size_t{4} << 20>},
     {"wide", replace_blocks<WithMalloc<0, 4096, true>>},
     {"fixed", replace_blocks<WithMalloc<128, 1, true>>},
     {"cxx", replace_blocks<WithNew>},

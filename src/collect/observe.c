@@ -31,13 +31,16 @@ static bool add_allocations(struct wire_tick *tick, const struct trace_file *fil
                          NULL))
         return false;
     add_classes(tick, classes, true);
+    memset(classes, 0, sizeof classes);
+    struct wire_slot slot = {0};
+    size_t bytes = slots->record_bytes < sizeof slot ? offsetof(struct wire_slot, small)
+                                                     : offsetof(struct wire_slot, reserved1);
     for (uint64_t i = 0; i < slots->count; i++) {
-        uint64_t slot = slots->offset + i * slots->record_bytes;
-        if (!trace_file_read(file, classes, sizeof classes,
-                             slot + offsetof(struct wire_slot, classes), NULL))
+        if (!trace_file_read(file, &slot, bytes, slots->offset + i * slots->record_bytes, NULL))
             return false;
-        add_classes(tick, classes, false);
+        wire_add_slot(classes, &slot, file->header.backend.block_overhead_bytes);
     }
+    add_classes(tick, classes, false);
     return true;
 }
 

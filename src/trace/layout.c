@@ -82,13 +82,16 @@ struct trace_layout trace_layout_of(const struct wire_header *header)
     return layout;
 }
 
-// A survey starts with a tick, so the rest of it moves when ticks grow.
+// A survey starts with a tick, so the rest of it moves when ticks grow. A slot's ring has moved
+// to make room for the small counts.
 struct shape {
     size_t bytes, head_bytes;
 };
 
 static struct shape shape_of(enum wire_section_id id, size_t bytes, size_t tick_bytes)
 {
+    if (id == WIRE_SLOTS)
+        return (struct shape){bytes, MIN(bytes, sizeof(struct wire_slot)) - sizeof(struct wire_ring)};
     return (struct shape){bytes, id == WIRE_SURVEYS ? SEAL_BYTES + tick_bytes : 0};
 }
 

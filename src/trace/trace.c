@@ -18,14 +18,15 @@ static void *grown(void *items, size_t bytes, const void *more, size_t more_byte
                            (more_count) * sizeof *(table).items),                      \
      (table).count += (more_count))
 
-static void read_thread(struct trace_thread *thread, const struct wire_slot *slot)
+static void read_thread(struct trace_thread *thread, const struct wire_slot *slot,
+ const struct wire_backend *backend)
 {
     thread->tid = slot->tid;
     thread->threads_served = slot->threads_served;
     thread->arena = slot->arena;
     thread->in_use = slot->owner != 0;
     memcpy(thread->name, slot->name, sizeof slot->name);
-    memcpy(thread->classes, slot->classes, sizeof thread->classes);
+    wire_add_slot(thread->classes, slot, backend->block_overhead_bytes);
     uint64_t head = slot->ring.head, held = MIN(head, WIRE_RING_EVENTS);
     thread->events.items = g_new(struct wire_event, held);
     for (uint64_t number = head - held; number < head; number++) {
@@ -48,7 +49,7 @@ static void read_threads(struct trace *trace, const struct trace_image *image)
     for (uint32_t i = 0; i < trace->threads.count; i++) {
         struct trace_thread *thread = &trace->threads.items[i];
         thread->slot = i;
-        read_thread(thread, &slots[i]);
+        read_thread(thread, &slots[i], &image->header.backend);
         if (i < image->header.sections[WIRE_STREAMS].count) {
             thread->stream_written = streams[i].head;
             thread->stream_lost = streams[i].lost;

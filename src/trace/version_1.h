@@ -59,7 +59,7 @@ V1_KEEPS(wire_module, path, 72);
 V1_KEEPS(wire_site, freed_blocks, 128);
 V1_KEEPS(wire_sample, arena, 46);
 V1_KEEPS(wire_range, accessible, 19);
-V1_KEEPS(wire_slot, ring.events, 6144);
+V1_KEEPS(wire_slot, small, 5184); // where its reserved words began; layout.c moves the ring
 
 // Records that stand in an array inside another cannot grow.
 _Static_assert(sizeof(struct wire_section) == 24 && sizeof(struct wire_limit) == 16 &&

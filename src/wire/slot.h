@@ -10,7 +10,7 @@
 
 enum { WIRE_SHARED_SLOT = 0, WIRE_MAX_SLOTS = 2048, WIRE_NO_ARENA = 0xffff };
 
-// Summed over all slots, and over the inherited section of a fork child:
+// Summed over all slots by wire_add_slot, and over the inherited section of a fork child:
 //      live blocks = allocations - frees
 //      live bytes  = usable_bytes - freed_bytes
 // One slot alone may go negative, since blocks are freed by other threads.
@@ -32,6 +32,20 @@ static inline void wire_add_counts(struct wire_class_counts *sum,
     sum->freed_bytes += counts->freed_bytes;
 }
 
+// Most blocks are counted by their exact size, which takes less work than a class. Entry i is for
+// those of i * WIRE_SMALL_STEP bytes, the backend's header included. A small block may be counted
+// here at one end of its life, and in its class at the other.
+enum {
+    WIRE_SMALL_STEP = 16,
+    WIRE_SMALL_SIZES = 128,
+    WIRE_SMALL_BYTES = WIRE_SMALL_STEP * WIRE_SMALL_SIZES
+};
+
+struct wire_small_counts {
+    uint64_t allocations, requested_bytes, frees;
+    uint64_t reserved; // so that an entry lies in one cache line, and is found by a shift
+};
+
 // The fast path counts `left` down by each block's usable size, for as long as it stays above 0.
 //      bytes so far = until - left
 struct wire_countdown {
@@ -48,7 +62,29 @@ struct wire_slot {
     uint16_t reserved0;
     char name[16]; // of the latest holder; not always terminated
     struct wire_class_counts classes[WIRE_SIZE_CLASSES];
+    struct wire_small_counts small[WIRE_SMALL_SIZES];
     uint64_t reserved1[112];
     struct wire_ring ring;
 };
-_Static_assert(sizeof(struct wire_slot) == 28 * 1024, "a slot is a whole number of pages");
+_Static_assert(sizeof(struct wire_slot) == 32 * 1024, "a slot is a whole number of pages");
+
+static inline struct wire_small_counts *wire_small_counts_of(struct wire_slot *slot, uint64_t bytes)
+{
+    return (void *)((char *)slot->small + bytes * (sizeof *slot->small / WIRE_SMALL_STEP));
+}
+
+// Adds all that a slot has counted to the classes in `sums`. Reads nothing from `reserved1` on.
+static inline void wire_add_slot(struct wire_class_counts *sums, const struct wire_slot *slot,
+                                 uint64_t block_overhead_bytes)
+{
+    for (unsigned i = 0; i < WIRE_SIZE_CLASSES; i++)
+        wire_add_counts(&sums[i], &slot->classes[i]);
+    for (uint64_t i = 1; i < WIRE_SMALL_SIZES; i++) {
+        struct wire_small_counts small = slot->small[i];
+        uint64_t bytes = i * WIRE_SMALL_STEP - block_overhead_bytes;
+        wire_add_counts(&sums[wire_size_class(bytes)],
+                        &(struct wire_class_counts){small.allocations, small.requested_bytes,
+                                                    small.allocations * bytes, small.frees,
+                                                    small.frees * bytes});
+    }
+}

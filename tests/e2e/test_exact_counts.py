@@ -30,6 +30,15 @@ def test_counts_stay_exact_on_each_fallback(checked, host, backend, fallback):
     assert_exact(checked, build(f"counts/{host}"), [1], [100], backend=backend, env=env)
 
 
+def test_counts_stay_exact_as_pages_change_their_size(checked, backend):
+    assert_exact(checked, build("counts/reused_pages"), [1], [15], backend=backend)
+
+
+@pytest.mark.parametrize("bits", [24, 32, 64])
+def test_counts_stay_exact_as_each_counter_passes_a_power_of_two(checked, backend, bits):
+    assert_exact(checked, build("counts/wraps"), [0], [bits], backend=backend)
+
+
 def test_counts_stay_exact_without_sampling(checked, backend):
     env = {"MALLTRACE_SAMPLE": "0"}
     assert_exact(checked, build("counts/c_functions"), [1], [100], backend=backend, env=env)

@@ -2,7 +2,7 @@
 // sources: src/shim/measure/timeline.c src/shim/sample/live_samples.c
 // sources: src/shim/sample/sample_budget.c src/shim/sample/poisson.c src/shim/sample/sites.c
 // sources: src/shim/base/sections.c src/shim/base/clock.c src/shim/base/lookup.c
-// sources: src/shim/base/system.c
+// sources: src/shim/base/system.c src/shim/pages/page_sizes.c
 #include "shim_fixture.h"
 
 #include "shim/measure/timeline.h"
@@ -26,6 +26,8 @@ void unwind_stack(struct stack *stack)
     for (unsigned i = 0; i < stack->count; i++)
         stack->frames[i] = wire_frame_make(1, i + 64 * (i < 6 ? stack_number % 500 : stack_number));
 }
+
+uint64_t census_scale;
 
 void census_stop(void)
 {

@@ -1,4 +1,4 @@
-// sources: src/shim/count/size_table.c src/shim/base/system.c
+// sources: src/shim/count/size_table.c src/shim/base/system.c src/shim/pages/page_sizes.c
 #include "shim/base/system.h"
 #include "shim/count/size_table.h"
 
@@ -8,6 +8,8 @@
 #include <cmocka.h>
 #include <string.h>
 #include <unistd.h>
+
+uint64_t census_scale;
 
 static void start(bool always_rounds_up)
 {
@@ -29,6 +31,9 @@ static void a_program_of_exact_sizes_gets_the_fast_path(void **state)
     assert_int_equal(known(128), 128);
     assert_int_equal(known(121), 128);
     assert_int_equal(known(120), 0);
+    assert_int_equal(size_table_steps(121), 128 / WIRE_SMALL_STEP);
+    assert_int_equal(size_table_steps(120), INT8_MIN);
+    assert_int_equal(size_table_steps(129), INT8_MIN);
 }
 
 static void a_doubtful_backend_must_first_round_any_block_up(void **state)

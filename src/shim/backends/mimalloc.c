@@ -13,5 +13,6 @@ static void read_version(const struct link_map *library, char *version, size_t r
 const struct backend_traits mimalloc_traits = {
     .shortcut = SHORTCUT_TABLE,
     .may_not_round_up = true, // with padding
+    .aligns_within_blocks = true,
     .read_version = read_version,
 };

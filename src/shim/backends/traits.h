@@ -10,7 +10,7 @@
 enum shortcut {
     SHORTCUT_NONE,
     SHORTCUT_HEADER, // it is in the word before the block, as glibc_chunk.h describes
-    SHORTCUT_TABLE,  // it follows from the size that was asked for
+    SHORTCUT_TABLE,  // it follows from the size that was asked for, and is one to a page
 };
 
 // `library` is the loaded object that provides malloc. Only thread_cache_bytes may start the
@@ -24,6 +24,9 @@ struct backend_traits {
 
     // Some builds report the size that was asked for as the usable size.
     bool may_not_round_up;
+
+    // An aligned block may be the tail of a larger one, and so smaller than its neighbours.
+    bool aligns_within_blocks;
 
     // Asking for a block's size sets up state for the thread, which a free alone does not.
     bool sizing_starts_thread;

@@ -34,10 +34,7 @@ struct thread {
     struct wire_slot *slot;
 
     // The fast path keeps its argument here during a call, which costs less than saving a register.
-    union {
-        size_t kept_bytes;
-        void *kept_block;
-    };
+    size_t kept_bytes;
 };
 
 extern PER_THREAD struct thread self __attribute__((visibility("hidden")));

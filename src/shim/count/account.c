@@ -66,6 +66,8 @@ bool account_allocation(void *block, struct request request)
     size_table_learn_usable(usable_bytes);
     if (backend.shortcut == SHORTCUT_TABLE && request.type <= WIRE_STREAM_CALLOC)
         size_table_learn_request(request.bytes, usable_bytes);
+    if (backend.shortcut == SHORTCUT_TABLE)
+        size_table_learn_page(block, usable_bytes, request_is_typical(request));
 
     struct wire_class_counts *counts = &self.slot->classes[wire_size_class(usable_bytes)];
     count(&counts->allocations, 1);

@@ -68,7 +68,6 @@ static void absorb_countdowns(int64_t allocated_bytes, int64_t freed_bytes)
     last.free_budget = self.slot->freed.left;
 }
 
-// `left` never goes below 0, even for a moment: the fast path reads it as a bound.
 static bool fits(struct wire_countdown *countdown, uint64_t usable_bytes)
 {
     bool is_within = (int64_t)usable_bytes <= countdown->left;

@@ -2,6 +2,7 @@
 
 #include "shim/base/system.h"
 #include "shim/pages/census_windows.h"
+#include "shim/pages/page_sizes.h"
 #include "wire/slot.h"
 
 #include <sys/mman.h>
@@ -35,6 +36,8 @@ void size_table_learn_usable(size_t usable_bytes)
     if (usable_bytes - 1 < SIZE_MAX_USABLE_BYTES &&
         !load_relaxed(&size_table.by_usable[index].clearance))
         fill(&size_table.by_usable[index], index * SIZE_STEP);
+    if (!load_relaxed(&size_table.small_clearance))
+        store_relaxed(&size_table.small_clearance, census_clearance(WIRE_SMALL_BYTES));
 }
 
 static void give_up(void)
@@ -42,6 +45,17 @@ static void give_up(void)
     store_release(&trust, CONTRADICTED);
     for (size_t i = 0; i < LENGTH_OF(size_table.by_request); i++)
         store_relaxed(&size_table.by_request[i].clearance, 0);
+    page_sizes_stop();
+}
+
+static void fill_request(size_t index, size_t usable_bytes)
+{
+    fill(&size_table.by_request[index], usable_bytes);
+    if (usable_bytes >= WIRE_SMALL_BYTES || usable_bytes % WIRE_SMALL_STEP)
+        return;
+    for (size_t i = 0; i < SIZE_STEP; i++)
+        store_relaxed(&size_table.small_steps[index * SIZE_STEP - i],
+                      usable_bytes / WIRE_SMALL_STEP - INT8_MIN);
 }
 
 void size_table_learn_request(size_t requested_bytes, size_t usable_bytes)
@@ -51,10 +65,16 @@ void size_table_learn_request(size_t requested_bytes, size_t usable_bytes)
         compare_and_swap(&trust, &seen, ROUNDS_UP);
     if (seen == CONTRADICTED || !requested_bytes || requested_bytes > SIZE_MAX_REQUEST_BYTES)
         return;
-    union size_entry *entry = &size_table.by_request[size_table_index(requested_bytes)];
-    size_t known = entry->usable_bytes;
-    if (usable_bytes % SIZE_STEP || (known && known != usable_bytes))
+    size_t index = size_table_index(requested_bytes);
+    size_t known = size_table.by_request[index].usable_bytes;
+    if (usable_bytes % SIZE_STEP || usable_bytes < requested_bytes || (known && known != usable_bytes))
         give_up();
     else if (seen == ROUNDS_UP && !known && usable_bytes <= UINT16_MAX)
-        fill(entry, usable_bytes);
+        fill_request(index, usable_bytes);
+}
+
+void size_table_learn_page(const void *block, size_t usable_bytes, bool is_typical)
+{
+    if (!is_typical || load_acquire(&trust) == ROUNDS_UP)
+        page_sizes_tell(block, usable_bytes, is_typical);
 }

@@ -1,5 +1,5 @@
 // The C entry points that take an alignment.
-#include "shim/entry/fast_path.h"
+#include "shim/entry/class_path.h"
 
 #include <stdlib.h>
 

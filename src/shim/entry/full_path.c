@@ -1,7 +1,7 @@
 #include "shim/entry/full_path.h"
 
 #include "shim/count/stream.h"
-#include "shim/entry/fast_path.h"
+#include "shim/entry/class_path.h"
 
 // Waiting for the collector is the general path's job.
 static bool has_room(void)

@@ -30,10 +30,10 @@ OUT_OF_LINE void *malloc_generally(size_t bytes)
 
 EXPORT void *malloc(size_t bytes)
 {
-    if (likely(self.state == STATE_FAST_TABLE))
-        return malloc_fast(STATE_FAST_TABLE, bytes);
     if (likely(self.state == STATE_FAST_HEADER))
-        return malloc_fast(STATE_FAST_HEADER, bytes);
+        return fast_malloc(STATE_FAST_HEADER, bytes);
+    if (likely(self.state == STATE_FAST_TABLE))
+        return fast_malloc(STATE_FAST_TABLE, bytes);
     return self.state == STATE_FAST_FULL ? full_path_malloc(bytes) : malloc_generally(bytes);
 }
 
@@ -53,7 +53,7 @@ EXPORT void *calloc(size_t count, size_t bytes)
     if (unlikely(state != STATE_FAST_HEADER && state != STATE_FAST_TABLE))
         return calloc_generally(count, bytes);
     thread_set_state(STATE_IN_MALLOC);
-    return end_fast(state, NEXT(CALLOC, calloc)(count, bytes), count * bytes);
+    return fast_end_allocation(state, NEXT(CALLOC, calloc)(count, bytes), count * bytes);
 }
 
 OUT_OF_LINE void release_generally(void *block, const void *caller)
@@ -68,17 +68,12 @@ ALWAYS_INLINE void release(void *block)
 {
     if (unlikely(!block))
         return;
+    if (likely(self.state == STATE_FAST_HEADER))
+        return fast_free(STATE_FAST_HEADER, block);
     if (likely(self.state == STATE_FAST_TABLE))
-        return release_by_call(block);
-    if (unlikely(self.state != STATE_FAST_HEADER))
-        return self.state == STATE_FAST_FULL
-                   ? full_path_free(block)
-                   : release_generally(block, __builtin_return_address(0));
-    thread_set_state(STATE_IN_FREE);
-    if (unlikely(!count_free_by_header(block)))
-        return finish_free(block, STATE_FAST_HEADER);
-    NEXT(FREE, free)(block);
-    thread_set_state(STATE_FAST_HEADER);
+        return fast_free(STATE_FAST_TABLE, block);
+    return self.state == STATE_FAST_FULL ? full_path_free(block)
+                                         : release_generally(block, __builtin_return_address(0));
 }
 
 EXPORT void free(void *block)

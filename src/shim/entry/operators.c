@@ -109,7 +109,7 @@ ALWAYS_INLINE void *new_plain(enum entry entry, size_t bytes)
         void *block = NEXT(MALLOC, malloc)(bytes);
         bytes = self.kept_bytes;
         if (likely(block))
-            return end_fast(STATE_FAST_TABLE, block, bytes);
+            return fast_end_allocation(STATE_FAST_TABLE, block, bytes);
         thread_set_state(STATE_FAST_TABLE);
     } else if (is_full_and_own(entry) && bytes) {
         return new_in_full_mode(entry, bytes, __builtin_return_address(0));
@@ -142,7 +142,7 @@ ALWAYS_INLINE void delete_sized(enum entry entry, void *block, size_t bytes)
     if (unlikely(self.state != STATE_FAST_TABLE || !backend.owns[entry] || !block))
         return delete_generally(entry, block, bytes, 0);
     thread_set_state(STATE_IN_FREE);
-    if (unlikely(!count_free_by_request(block, bytes))) {
+    if (unlikely(!fast_count_free(STATE_FAST_TABLE, block)) && !count_free_by_request(block, bytes)) {
         thread_set_state(STATE_FAST_TABLE);
         return delete_generally(entry, block, bytes, 0);
     }
@@ -155,7 +155,7 @@ ALWAYS_INLINE void delete_plain(enum entry entry, void *block, size_t tag)
 {
     if (unlikely(self.state != STATE_FAST_TABLE || !backend.owns[entry] || !block))
         return delete_generally(entry, block, tag, 0);
-    release_by_call(block);
+    fast_free(STATE_FAST_TABLE, block);
 }
 
 #define NEW_PLAIN(entry) new_plain(entry, bytes)

@@ -1,5 +1,5 @@
 // realloc and reallocarray: a free and an allocation, of which neither counts if the call fails.
-#include "shim/entry/fast_path.h"
+#include "shim/entry/class_path.h"
 
 #include <stdlib.h>
 

@@ -56,12 +56,6 @@ static PER_THREAD struct pending_fork {
     void *stand_in;
 } pending;
 
-static void add_classes(struct wire_class_counts *sum, const struct wire_class_counts *counts)
-{
-    for (unsigned i = 0; i < WIRE_SIZE_CLASSES; i++)
-        wire_add_counts(&sum[i], &counts[i]);
-}
-
 static size_t bytes_of(enum wire_section_id id, uint32_t count)
 {
     return (size_t)count * trace.header->sections[id].record_bytes;
@@ -94,9 +88,9 @@ static struct snapshot *take_snapshot(bool holds_ranges)
         end = mempcpy(end, section_record(id, 0), bytes_of(id, counts[id]));
     }
     if (section_count(WIRE_INHERITED))
-        add_classes(snapshot->live, trace.inherited);
+        memcpy(snapshot->live, trace.inherited, sizeof snapshot->live);
     for (uint32_t slot = 0; slot < section_count(WIRE_SLOTS); slot++)
-        add_classes(snapshot->live, trace.slots[slot].classes);
+        wire_add_slot(snapshot->live, &trace.slots[slot], trace.header->backend.block_overhead_bytes);
     return snapshot;
 }
 

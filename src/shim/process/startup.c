@@ -14,6 +14,7 @@
 #include "shim/measure/arenas.h"
 #include "shim/pages/census.h"
 #include "shim/pages/own_pages.h"
+#include "shim/pages/page_sizes.h"
 #include "shim/process/deep_binding.h"
 #include "shim/process/ending.h"
 #include "shim/process/fork.h"
@@ -65,6 +66,8 @@ static void start_tracing(const struct launch *launch)
 
     own_pages_start();
     size_table_start(!backend.traits.may_not_round_up);
+    if (backend.shortcut == SHORTCUT_TABLE && !settings.full)
+        page_sizes_start();
     census_start();
     sample_budget_update();
     modules_start();

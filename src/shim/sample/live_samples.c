@@ -3,6 +3,7 @@
 #include "shim/base/invariant.h"
 #include "shim/base/sections.h"
 #include "shim/base/system.h"
+#include "shim/pages/page_sizes.h"
 
 // An address may sit anywhere in two adjacent buckets, all of which a search reads, so removal
 // needs no tombstone. An entry is 16 bits of the address's hash above the record's index + 1.
@@ -44,6 +45,7 @@ static void adjust_filter(uintptr_t address, int change)
     uint8_t *entry = sample_filter_entry(address), count = load_relaxed(entry);
     while (count < UINT8_MAX && !compare_and_swap(entry, &count, count + change))
         continue;
+    page_sizes_count_sample(address, change);
 }
 
 static uint32_t *bucket_of(uintptr_t address, uint32_t *tag)
@@ -102,5 +104,6 @@ void live_samples_reset(void)
 {
     system_discard(sample_filter, sizeof sample_filter);
     system_discard(entries, sizeof entries);
+    page_sizes_reset();
     unused_top = live_count = 0;
 }

@@ -176,7 +176,7 @@ static struct wire_class_counts counts_in_trace(pid_t worker)
 {
     static struct wire_header header;
     static struct wire_slot slot;
-    struct wire_class_counts sum = {0};
+    struct wire_class_counts sum = {0}, classes[WIRE_SIZE_CLASSES] = {0};
     char path[4096];
     snprintf(path, sizeof path, "%s/interrupted.%d.mtrace", getenv("MALLTRACE_DIR"), worker);
     int fd = open(path, O_RDONLY);
@@ -185,9 +185,10 @@ static struct wire_class_counts counts_in_trace(pid_t worker)
     const struct wire_section *slots = &header.sections[WIRE_SLOTS];
     for (uint32_t i = 0; i < slots->count; i++) {
         MUST(pread(fd, &slot, sizeof slot, slots->offset + i * sizeof slot) == sizeof slot);
-        for (int size_class = 0; size_class < WIRE_SIZE_CLASSES; size_class++)
-            wire_add_counts(&sum, &slot.classes[size_class]);
+        wire_add_slot(classes, &slot, header.backend.block_overhead_bytes);
     }
+    for (int size_class = 0; size_class < WIRE_SIZE_CLASSES; size_class++)
+        wire_add_counts(&sum, &classes[size_class]);
     close(fd);
     return sum;
 }
