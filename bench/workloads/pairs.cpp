@@ -3,8 +3,8 @@
 //
 // usage: pairs WORKLOAD PAIRS [THREADS [LIVE_BLOCKS]]
 //
-// Each thread replaces random ones among its 1,024 blocks, or 4M as a cache. LIVE_BLOCKS more stay allocated
-// meanwhile.
+// Each thread replaces random ones among its 1,024 blocks, or 4M as a cache. LIVE_BLOCKS more stay
+// allocated meanwhile.
 #include <atomic>
 #include <cstdint>
 #include <cstdio>

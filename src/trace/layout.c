@@ -91,7 +91,8 @@ struct shape {
 static struct shape shape_of(enum wire_section_id id, size_t bytes, size_t tick_bytes)
 {
     if (id == WIRE_SLOTS)
-        return (struct shape){bytes, MIN(bytes, sizeof(struct wire_slot)) - sizeof(struct wire_ring)};
+        return (struct shape){bytes,
+                              MIN(bytes, sizeof(struct wire_slot)) - sizeof(struct wire_ring)};
     return (struct shape){bytes, id == WIRE_SURVEYS ? SEAL_BYTES + tick_bytes : 0};
 }
 

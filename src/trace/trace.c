@@ -19,7 +19,7 @@ static void *grown(void *items, size_t bytes, const void *more, size_t more_byte
      (table).count += (more_count))
 
 static void read_thread(struct trace_thread *thread, const struct wire_slot *slot,
- const struct wire_backend *backend)
+                        const struct wire_backend *backend)
 {
     thread->tid = slot->tid;
     thread->threads_served = slot->threads_served;

@@ -47,7 +47,8 @@ static void no_block_of_a_known_page_is_in_the_census(void **state)
     for (char *page = page_near(GIB); page < page_near(GIB) + pages * 4096L; page += 4096) {
         page_sizes_tell(page, 2032, true);
         known += page_steps(page) > 0;
-        for (uintptr_t at = (uintptr_t)page; page_steps(page) > 0 && at < (uintptr_t)page + 4096; at += 16)
+        for (uintptr_t at = (uintptr_t)page; page_steps(page) > 0 && at < (uintptr_t)page + 4096;
+             at += 16)
             assert_false(census_concerns(at, 2032));
     }
     assert_in_range(pages - known, 8, 12);

@@ -67,7 +67,8 @@ void size_table_learn_request(size_t requested_bytes, size_t usable_bytes)
         return;
     size_t index = size_table_index(requested_bytes);
     size_t known = size_table.by_request[index].usable_bytes;
-    if (usable_bytes % SIZE_STEP || usable_bytes < requested_bytes || (known && known != usable_bytes))
+    if (usable_bytes % SIZE_STEP || usable_bytes < requested_bytes ||
+        (known && known != usable_bytes))
         give_up();
     else if (seen == ROUNDS_UP && !known && usable_bytes <= UINT16_MAX)
         fill_request(index, usable_bytes);

@@ -40,7 +40,7 @@ ALWAYS_INLINE bool find_class(struct wire_countdown *countdown, const void *bloc
 }
 
 ALWAYS_INLINE bool class_count_allocation(const void *block, size_t requested_bytes,
-                                         size_t usable_bytes, const union size_entry *entry)
+                                          size_t usable_bytes, const union size_entry *entry)
 {
     struct wire_class_counts *counts;
     if (!find_class(&self.slot->allocated, block, usable_bytes, entry, &counts))
@@ -52,7 +52,7 @@ ALWAYS_INLINE bool class_count_allocation(const void *block, size_t requested_by
 }
 
 ALWAYS_INLINE bool class_count_free(const void *block, size_t usable_bytes,
-                                   const union size_entry *entry)
+                                    const union size_entry *entry)
 {
     struct wire_class_counts *counts;
     if (unlikely(live_samples_may_hold((uintptr_t)block)) ||
@@ -70,7 +70,7 @@ ALWAYS_INLINE bool count_allocation_by_header(const void *block, size_t requeste
     size_t word = chunk_word(block), usable_bytes = chunk_bytes(word - CHUNK_OVERHEAD_BYTES);
     return likely(!(word & CHUNK_IS_MAPPED)) &&
            class_count_allocation(block, requested_bytes, usable_bytes,
-                                 size_table.by_usable + usable_bytes / SIZE_STEP);
+                                  size_table.by_usable + usable_bytes / SIZE_STEP);
 }
 
 ALWAYS_INLINE bool count_free_by_header(const void *block)
@@ -109,7 +109,7 @@ ALWAYS_INLINE bool count_free_by_request(const void *block, size_t requested_byt
 ALWAYS_INLINE bool count_free_by_size(const void *block, size_t usable_bytes)
 {
     return class_count_free(block, usable_bytes,
-                           size_table.by_usable + size_table_index(usable_bytes));
+                            size_table.by_usable + size_table_index(usable_bytes));
 }
 
 // SIZE_MAX, which fits no countdown, for a mapped chunk.
@@ -134,7 +134,7 @@ ALWAYS_INLINE void *end_measured(enum state outer, void *block, struct request r
     size_t usable_bytes = block ? fast_usable_bytes(outer, block) : SIZE_MAX;
     if (unlikely(usable_bytes > CHECKPOINT_BYTES ||
                  !class_count_allocation(block, request.bytes, usable_bytes,
-                                        size_table.by_usable + size_table_index(usable_bytes))))
+                                         size_table.by_usable + size_table_index(usable_bytes))))
         return end_allocation(outer, block, request);
     if (outer == STATE_FAST_TABLE)
         size_table_learn_page(block, usable_bytes, request_is_typical(request));

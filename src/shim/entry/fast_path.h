@@ -48,7 +48,8 @@ ALWAYS_INLINE bool is_plain_chunk(const void *block, size_t word)
 {
     const size_t plain_bits = WIRE_SMALL_BYTES - WIRE_SMALL_STEP + CHUNK_FLAGS - CHUNK_IS_MAPPED;
     return likely(!(word & ~plain_bits)) &&
-           likely(census_distance((uintptr_t)block + WIRE_SMALL_BYTES) < size_table.small_clearance);
+           likely(census_distance((uintptr_t)block + WIRE_SMALL_BYTES) <
+                  size_table.small_clearance);
 }
 
 // The others keep one size to a page, and pages/page_sizes.h knows it. The page of NULL has none.

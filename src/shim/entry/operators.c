@@ -142,7 +142,8 @@ ALWAYS_INLINE void delete_sized(enum entry entry, void *block, size_t bytes)
     if (unlikely(self.state != STATE_FAST_TABLE || !backend.owns[entry] || !block))
         return delete_generally(entry, block, bytes, 0);
     thread_set_state(STATE_IN_FREE);
-    if (unlikely(!fast_count_free(STATE_FAST_TABLE, block)) && !count_free_by_request(block, bytes)) {
+    if (unlikely(!fast_count_free(STATE_FAST_TABLE, block)) &&
+        !count_free_by_request(block, bytes)) {
         thread_set_state(STATE_FAST_TABLE);
         return delete_generally(entry, block, bytes, 0);
     }

@@ -139,7 +139,8 @@ static void work(struct occasion occasion)
     uint64_t start_cpu_ns = thread_cpu_ns();
     bool wants_tick = !surveys_are_under_way() || occasion.wants_survey || occasion.release_bytes ||
                       start_ns >= next_tick_ns;
-    bool is_put_off = wants_tick && !occasion.wants_survey && !occasion.release_bytes && vitals_read_ahead();
+    bool is_put_off =
+        wants_tick && !occasion.wants_survey && !occasion.release_bytes && vitals_read_ahead();
     if (is_put_off)
         occasion.slice_ns = next_tick_ns = 0;
     else if (wants_tick)

@@ -90,7 +90,8 @@ static struct snapshot *take_snapshot(bool holds_ranges)
     if (section_count(WIRE_INHERITED))
         memcpy(snapshot->live, trace.inherited, sizeof snapshot->live);
     for (uint32_t slot = 0; slot < section_count(WIRE_SLOTS); slot++)
-        wire_add_slot(snapshot->live, &trace.slots[slot], trace.header->backend.block_overhead_bytes);
+        wire_add_slot(snapshot->live, &trace.slots[slot],
+                      trace.header->backend.block_overhead_bytes);
     return snapshot;
 }
 
