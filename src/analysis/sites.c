@@ -68,7 +68,7 @@ void sites_read(const struct model *model, const struct ledger *start, const str
                 const struct ledger *end, struct sites *sites)
 {
     *sites = (struct sites){
-        .items = g_new(struct site, model->sites.count),
+        .items = g_new(struct site, model->sites.count + 1),
         .by_index = g_new0(struct site *, model->sites.count),
     };
     for (size_t i = 0; i < model->sites.count; i++)
