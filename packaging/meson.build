@@ -25,7 +25,7 @@ install_data('prometheus/malltrace.rules.yml', install_dir: datadir / 'malltrace
 scdoc = find_program('scdoc', required: false)
 pages = ['malltrace.1', 'libmalltrace.7']
 foreach verb : [
-  'clean', 'compare', 'diff', 'doctor', 'dump', 'export', 'list',
+  'attach', 'clean', 'compare', 'detach', 'diff', 'doctor', 'dump', 'export', 'list',
   'pack', 'replay', 'report', 'run', 'top', 'trim', 'tune', 'watch',
 ]
   pages += 'malltrace-@0@.1'.format(verb)

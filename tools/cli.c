@@ -33,6 +33,14 @@ void cli_note(const char *format, ...)
     SAY(format);
 }
 
+pid_t cli_parse_pid(char *operand)
+{
+    guint64 pid;
+    if (!g_ascii_string_to_unsigned(g_strstrip(operand), 10, 1, G_MAXINT32, &pid, NULL))
+        exit(cli_usage_error("'%s' is not the pid of one process", operand));
+    return (pid_t)pid;
+}
+
 int cli_fail(const char *format, ...)
 {
     SAY(format);

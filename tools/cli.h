@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 enum cli_status { CLI_OK, CLI_FAILED, CLI_USAGE, CLI_FINDING };
 
@@ -29,6 +30,9 @@ gboolean cli_leave_arguments_out(const char *name, const char *value, void *cont
 // Leaves the operands in (*argv)[0] to (*argv)[*argc - 1], followed by NULL. Exits after --help,
 // and with CLI_USAGE after wrong usage.
 void cli_parse(const struct cli_syntax *syntax, int *argc, char ***argv);
+
+// Exits with CLI_USAGE unless the operand is one pid. Strips the blanks around it.
+pid_t cli_parse_pid(char *operand);
 
 // Each prints "malltrace: MESSAGE". They return CLI_USAGE, CLI_FAILED and CLI_FAILED.
 int cli_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);

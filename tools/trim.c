@@ -102,16 +102,14 @@ static int trim_and_advise(struct trim *trim, const char *pid)
 int verb_trim(int argc, char **argv)
 {
     cli_parse(&SYNTAX, &argc, &argv);
-    guint64 pid;
-    if (!g_ascii_string_to_unsigned(g_strstrip(argv[0]), 10, 1, INT32_MAX, &pid, NULL))
-        return cli_usage_error("'%s' is not the pid of one process", argv[0]);
+    pid_t pid = cli_parse_pid(argv[0]);
     double interval_ns = flags.every ? duration_parse_ns(flags.every) : 0;
     if (flags.every && !(interval_ns > 0 && interval_ns < LONGEST_INTERVAL_NS))
         return cli_usage_error("--every '%s' is not a length of time such as 10s or 5m",
                                flags.every);
 
     g_autoptr(GError) error = NULL;
-    struct inject_target *target = inject_open((pid_t)pid, &error);
+    struct inject_target *target = inject_open(pid, &error);
     struct trim trim = {target, .is_dry_run = flags.is_dry_run};
     int status = !target       ? cli_error(error)
                  : flags.every ? trim_repeatedly(&trim, (gint64)(interval_ns / 1000))

@@ -9,6 +9,8 @@
     X(top, "PID", "show a running process live")                                           \
     X(watch, "PID", "add measurements from outside to a running process's trace")          \
     X(trim, "PID", "have a running process give its freed memory back")                    \
+    X(attach, "PID", "start the tracer in a running process")                              \
+    X(detach, "PID", "stop the tracer that attach started")                                \
     X(diff, "A B", "show what changed between two traces")                                 \
     X(compare, "-- COMMAND...", "measure a command on several allocators")                 \
     X(replay, "TRACE", "predict other allocators' RSS from a full trace")                  \

@@ -40,6 +40,9 @@ Most verbs take a trace's path or a pid, and default to the newest trace.
 *malltrace-trim*(1)
 	Have a running process give its freed memory back.
 
+*malltrace-attach*(1), *malltrace-detach*(1)
+	Start and stop the tracer in a running process.
+
 *malltrace-diff*(1)
 	Show what changed between two traces.
 

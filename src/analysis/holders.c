@@ -40,7 +40,7 @@ static GArray *sum_by_thread(const struct model *model, const struct filter *fil
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); // an index, plus one
     for (size_t i = 0; i < model->samples.count; i++) {
         const struct model_sample *sample = &model->samples.items[i];
-        if (!passes(filter, sample))
+        if (!passes(filter, sample) || !sample->tid) // it is from before an attach
             continue;
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, GUINT_TO_POINTER(sample->tid)));
         if (place == 0) {

@@ -37,7 +37,8 @@ void lifetimes_estimate(const struct model *model, struct lifetimes *lifetimes)
     }
     struct model_lifetimes live = {0};
     for (size_t i = 0; i < model->samples.count; i++)
-        add_live_sample(&live, &model->samples.items[i], model->duration_ns);
+        if (!model_is_attached(model) || model->samples.items[i].time_ns) // else of no known age
+            add_live_sample(&live, &model->samples.items[i], model->duration_ns);
     *lifetimes = (struct lifetimes){
         .observed = model->samples_taken > 0 || model->samples.count > 0,
     };

@@ -25,8 +25,7 @@ static char **distinct_directories(const char *const names[MAX_DIRECTORIES])
     return directories;
 }
 
-// As the shim reads it: blank is unset, and "~" is the home directory.
-static char *chosen_directory(void)
+char *locate_chosen_directory(void)
 {
     const char *name = g_getenv("MALLTRACE_DIR");
     if (!name || !name[strspn(name, " \t\r\n")])
@@ -37,14 +36,14 @@ static char *chosen_directory(void)
 
 char **locate_directories(void)
 {
-    g_autofree char *chosen = chosen_directory();
+    g_autofree char *chosen = locate_chosen_directory();
     return distinct_directories(
         (const char *[]){chosen, "/dev/shm", g_getenv("TMPDIR"), "/tmp", "."});
 }
 
 char **locate_default_directories(bool with_current)
 {
-    g_autofree char *chosen = chosen_directory();
+    g_autofree char *chosen = locate_chosen_directory();
     const char *current = with_current ? "." : NULL;
     return distinct_directories(
         chosen ? (const char *[MAX_DIRECTORIES]){chosen, current}

@@ -6,6 +6,9 @@
 // The directories that `run` makes, inside a default one, have names that start so.
 #define LOCATE_RUN_PREFIX "malltrace-run-"
 
+// MALLTRACE_DIR as the shim reads it: blank is unset, which gives NULL, and "~" is the home.
+char *locate_chosen_directory(void);
+
 // Where the shim would write: MALLTRACE_DIR, /dev/shm, $TMPDIR and /tmp; then ".". Those that
 // exist, each once.
 char **locate_directories(void);

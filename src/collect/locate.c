@@ -88,7 +88,7 @@ static char *fail_not_found(char **directories, const char *subject, GError **er
     return NULL;
 }
 
-static char *trace_of_pid(pid_t pid, GError **error)
+char *locate_trace_of(pid_t pid, GError **error)
 {
     g_auto(GStrv) directories = locate_directories();
     g_autoptr(GError) cause = NULL;
@@ -125,7 +125,7 @@ static char *newest_trace(GError **error)
 char *locate_trace(const char *argument, GError **error)
 {
     pid_t pid = locate_parse_pid(argument);
-    return !argument ? newest_trace(error) : pid ? trace_of_pid(pid, error) : g_strdup(argument);
+    return !argument ? newest_trace(error) : pid ? locate_trace_of(pid, error) : g_strdup(argument);
 }
 
 static bool writes(pid_t pid, const struct trace_file *file)

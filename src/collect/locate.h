@@ -10,6 +10,7 @@ pid_t locate_parse_pid(const char *argument);
 // found even if it was renamed or deleted, or lies in another mount namespace. The error is
 // TRACE_ERROR_UNTRACED for a live process that has none.
 char *locate_trace(const char *argument, GError **error);
+char *locate_trace_of(pid_t pid, GError **error);
 
 // The pid, as this process sees it, that writes a running trace; 0 if none can be seen.
 pid_t locate_process(const struct trace_file *file);

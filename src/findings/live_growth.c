@@ -1,4 +1,5 @@
 // Bytes in use rise and do not level off: a leak, or a cache or queue without a bound.
+#include "analysis/replacement.h"
 #include "findings/growth_story.h"
 #include "findings/holding.h"
 #include "findings/rules.h"
@@ -50,7 +51,10 @@ static struct top_callers find_callers(const struct analysis *analysis, const st
     // The live samples know their age, but only those of the trace's end are there.
     if (analysis->window.to_ns < model->duration_ns || analysis->timeline.teardown_ns != UINT64_MAX)
         return top_callers_by(analysis, grown_bytes, &suspicion);
-    g_autofree double *young_bytes = holders_bytes_by_site(model, growth->from_ns);
+    g_autofree double *young_bytes = replacement_net_bytes_by_site(
+        model, growth->from_ns, growth->to_bytes - growth->from_bytes);
+    if (!young_bytes)
+        young_bytes = holders_bytes_by_site(model, growth->from_ns);
     suspicion.young_bytes = young_bytes;
     return top_callers_by(analysis, grown_bytes, &suspicion);
 }
@@ -71,6 +75,9 @@ bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
     growth_record(finding, analysis, growth);
     struct top_callers top = find_callers(analysis, growth);
     finding_list_callers(finding, &top, "The growth is in:");
+    if (top.count > 1 && model_is_attached(analysis->model))
+        finding_evidence(finding, "One that has only replaced blocks from before the attach may be "
+                                  "among them, if its blocks are of the size that grows.");
     if (top.count && analysis->holders.threads->len &&
         analysis->timeline.teardown_ns == UINT64_MAX) {
         struct holding holding =

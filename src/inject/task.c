@@ -42,6 +42,7 @@ void task_parse(const char *status, struct task *task)
         .uid = number(text, "Uid", 10),
         .state = state[0],
         .seccomp_mode = (int)number(text, "Seccomp", 10),
+        .seccomp_filters = number(text, "Seccomp_filters", 10),
         .has_shadow_stack = strstr(features, "shstk") != NULL,
         .caught_signals = number(text, "SigCgt", 16),
         .locked_bytes = number(text, "VmLck", 10) * 1024,

@@ -11,6 +11,7 @@ struct task {
     char name[16];
     char state;
     int seccomp_mode;
+    unsigned seccomp_filters; // 0 before Linux 5.9
     bool has_shadow_stack;
     uint64_t caught_signals; // bit 0 is signal 1
     uint64_t locked_bytes;   // of the process's address space

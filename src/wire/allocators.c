@@ -129,3 +129,15 @@ bool wire_locate_backend(const char *backend, const char *library_path, char *re
 #undef X
     return false;
 }
+
+bool wire_is_recorded_variable(const char *variable)
+{
+#define X(id, ...) #id "_",
+    static const char *const PREFIXES[] = {"MALLOC_", "JE_MALLOC_", "MALLTRACE_",
+                                           "LD_PRELOAD=", WIRE_ALLOCATOR_TABLE(X)};
+#undef X
+    for (size_t i = 0; i < sizeof PREFIXES / sizeof *PREFIXES; i++)
+        if (strncmp(variable, PREFIXES[i], strlen(PREFIXES[i])) == 0)
+            return true;
+    return false;
+}

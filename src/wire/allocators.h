@@ -45,3 +45,7 @@ enum wire_allocator wire_allocator_by_name(const char *name);
 // is empty for glibc. `library_path` is LD_LIBRARY_PATH or NULL. On failure, `result` receives a
 // sentence that names the cause.
 bool wire_locate_backend(const char *backend, const char *library_path, char *result, size_t room);
+
+// Whether a trace keeps this NAME=value: only an allocator's or the shim's, since the others may
+// hold anything.
+bool wire_is_recorded_variable(const char *variable);

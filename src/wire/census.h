@@ -27,6 +27,30 @@ static inline unsigned wire_window_live_bytes(uint64_t window, unsigned page)
     return live < 0 ? 0 : live > WIRE_CENSUS_PAGE_BYTES ? WIRE_CENSUS_PAGE_BYTES : live;
 }
 
+// The bytes below an offset in each page of a window, packed as in the window's word.
+static inline uint64_t wire_window_below(int64_t offset)
+{
+    const uint64_t all_pages = 0x0001000100010001 * WIRE_CENSUS_PAGE_BYTES;
+    uint64_t within = offset < 0 ? 0 : offset < WIRE_WINDOW_BYTES ? offset : WIRE_WINDOW_BYTES - 1;
+    unsigned shift = within / WIRE_CENSUS_PAGE_BYTES * 16;
+    uint64_t rest = within % WIRE_CENSUS_PAGE_BYTES + (offset >= WIRE_WINDOW_BYTES);
+    return (all_pages & ~(UINT64_MAX << shift)) | rest << shift;
+}
+
+// The first window that ends above an address.
+static inline uint64_t wire_first_window(uint64_t address)
+{
+    return (address + WIRE_CENSUS_PERIOD_BYTES - WIRE_WINDOW_BYTES) / WIRE_CENSUS_PERIOD_BYTES;
+}
+
+// What the bytes from start to end add to a window's word.
+static inline uint64_t wire_window_share(uint64_t number, uint64_t start, uint64_t end)
+{
+    uint64_t window_start = number * WIRE_CENSUS_PERIOD_BYTES;
+    return wire_window_below((int64_t)(end - window_start)) -
+           wire_window_below((int64_t)(start - window_start));
+}
+
 // Four times the kernel's default limit on mappings.
 enum { WIRE_MAX_RANGES = 262144 };
 

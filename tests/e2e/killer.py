@@ -9,10 +9,14 @@ from rig import TOOL
 STEPS = ("ptrace", "pwrite64", "waitid")
 
 
-def killed_at_every_step(sandbox, *arguments, stride=1):
-    """Runs the tool with these arguments again and again, and yields after each kill."""
+def killed_at_every_step(sandbox, *arguments, stride=1, before=lambda: None):
+    """Runs the tool with these arguments again and again, and yields after each kill.
+
+    `before` is called before each run, for a verb that cannot succeed twice in a row.
+    """
     for call in STEPS:
         for number in itertools.count(1, stride):
+            before()
             flags = [
                 "-qq",
                 "-o/dev/null",

@@ -40,12 +40,14 @@ static enum shortcut choose_shortcut(void)
     return backend.traits.shortcut;
 }
 
-void backend_bind(void)
+void backend_bind(bool is_late)
 {
     const struct link_map *libc = lookup_libc(), *shim = lookup_shim();
-    // Loaded after libc, by dlopen or as a library's library, the shim has nothing after it.
-    const struct link_map *after =
-        lookup_from(shim->l_next, "malloc").address ? shim->l_next : libc;
+    // Loaded after libc, as a library's library, the shim has nothing after it.
+    const struct link_map *after = is_late                                       ? lookup_program()
+                                   : lookup_from(shim->l_next, "malloc").address ? shim->l_next
+                                                                                 : libc;
+    backend.shim = (void *)shim;
     backend.object = lookup_from(after, "malloc").object;
     for (enum entry entry = 0; entry < ENTRIES; entry++) {
         struct symbol symbol = lookup_from(after, entry_names[entry]);

@@ -17,6 +17,7 @@ struct backend {
     enum shortcut shortcut; // the traits', where it holds
     struct backend_traits traits;
     const struct link_map *object;
+    void *shim; // its handle, for dlsym
     struct extent code, libc_code, loader_code, shim_code;
     struct extent allocator_code; // `code`, or the allocator's part of it
     struct wire_backend description;
@@ -37,7 +38,8 @@ static inline size_t backend_usable_bytes(const void *block)
 }
 
 // Fills in `next`, calling no function of any library, since that might call the shim back.
-void backend_bind(void);
+// A shim that is late stands before every other definition, as the tool will wire it.
+void backend_bind(bool is_late);
 
 // Does not start the allocator, which could not read its settings before libc has started.
 void backend_describe(void);

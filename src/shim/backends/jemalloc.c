@@ -1,5 +1,6 @@
 // jemalloc.
 #include "shim/backends/traits.h"
+#include "wire/less.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,15 +22,32 @@ static void read_version(const struct link_map *library, char *version, size_t r
     }
 }
 
+typedef int control(const char *name, void *old, size_t *old_size, void *new, size_t new_size);
+
+static bool read_statistic(const struct link_map *library, const char *name, uint64_t *value)
+{
+    size_t size = sizeof *value;
+    return ((control *)lookup_in(library, "mallctl").address)(name, value, &size, NULL, 0) == 0;
+}
+
+// A new epoch renews all the statistics. Arena 4096 stands for all of them.
 static bool thread_cache_bytes(const struct link_map *library, uint64_t *bytes)
 {
-    int (*control)(const char *, void *, size_t *, void *, size_t) =
-        lookup_in(library, "mallctl").address;
+    control *ask = lookup_in(library, "mallctl").address;
     uint64_t epoch = 1;
-    size_t size = sizeof *bytes;
-    // Arena 4096 stands for all of them.
-    return control("epoch", NULL, NULL, &epoch, sizeof epoch) == 0 &&
-           control("stats.arenas.4096.tcache_bytes", bytes, &size, NULL, 0) == 0;
+    return ask("epoch", NULL, NULL, &epoch, sizeof epoch) == 0 &&
+           read_statistic(library, "stats.arenas.4096.tcache_bytes", bytes);
+}
+
+// A block in a thread's cache counts as allocated.
+static bool live_bytes(const struct link_map *library, uint64_t *bytes)
+{
+    uint64_t cached, allocated;
+    if (!thread_cache_bytes(library, &cached) ||
+        !read_statistic(library, "stats.allocated", &allocated))
+        return false;
+    *bytes = wire_less(allocated, cached);
+    return true;
 }
 
 const struct backend_traits jemalloc_traits = {
@@ -37,4 +55,5 @@ const struct backend_traits jemalloc_traits = {
     .sizing_starts_thread = true,
     .read_version = read_version,
     .thread_cache_bytes = thread_cache_bytes,
+    .live_bytes = live_bytes,
 };

@@ -28,11 +28,21 @@ static void *find_usable_size(const struct link_map *library)
     return lookup_in(library, "_ZN22TCMallocImplementation16GetAllocatedSizeEPKv").address;
 }
 
-static bool thread_cache_bytes(const struct link_map *library, uint64_t *bytes)
+static bool read_property(const struct link_map *library, const char *name, uint64_t *value)
 {
     int (*get)(const char *, size_t *) =
         lookup_in(library, "MallocExtension_GetNumericProperty").address;
-    return get && get("tcmalloc.current_total_thread_cache_bytes", bytes);
+    return get && get(name, value);
+}
+
+static bool thread_cache_bytes(const struct link_map *library, uint64_t *bytes)
+{
+    return read_property(library, "tcmalloc.current_total_thread_cache_bytes", bytes);
+}
+
+static bool live_bytes(const struct link_map *library, uint64_t *bytes)
+{
+    return read_property(library, "generic.current_allocated_bytes", bytes);
 }
 
 const struct backend_traits tcmalloc_traits = {
@@ -41,4 +51,5 @@ const struct backend_traits tcmalloc_traits = {
     .is_debug_build = is_debug_build,
     .find_usable_size = find_usable_size,
     .thread_cache_bytes = thread_cache_bytes,
+    .live_bytes = live_bytes,
 };

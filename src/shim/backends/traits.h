@@ -13,7 +13,7 @@ enum shortcut {
     SHORTCUT_TABLE,  // it follows from the size that was asked for, and is one to a page
 };
 
-// `library` is the loaded object that provides malloc. Only thread_cache_bytes may start the
+// `library` is the loaded object that provides malloc. Only the last two may start the
 // allocator: the others are called before it could read its settings.
 struct backend_traits {
     enum shortcut shortcut;
@@ -44,6 +44,9 @@ struct backend_traits {
 
     // What all the threads' caches hold. It may take the allocator's locks.
     bool (*thread_cache_bytes)(const struct link_map *library, uint64_t *bytes);
+
+    // The usable bytes of all the blocks that the program holds. Likewise.
+    bool (*live_bytes)(const struct link_map *library, uint64_t *bytes);
 };
 
 #define X(id, name, ...) extern const struct backend_traits name##_traits;

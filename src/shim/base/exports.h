@@ -75,20 +75,27 @@
 
 // bare_fork.c sees the forks that run no handler; sandbox.c sees seccomp filters arrive;
 // dlmopen.c sees a second libc arrive; unwinder_guards.c sees code leave, and the files go
-// out of reach; marks.c serves malltrace.h; address_sanitizer.c lets such a program start.
-#define OTHER_EXPORTS(X)                    \
-    X(BARE_FORK, _Fork)                     \
-    X(CLONE, clone)                         \
-    X(PRCTL, prctl)                         \
-    X(SYSCALL, syscall)                     \
-    X(DLMOPEN, dlmopen)                     \
-    X(DLCLOSE, dlclose)                     \
-    X(CHROOT, chroot)                       \
-    X(ASAN_OPTIONS, __asan_default_options) \
-    X(RECORD_MARK, malltrace_record_mark)
+// out of reach.
+#define OTHER_EXPORTS(X) \
+    X(BARE_FORK, _Fork)  \
+    X(CLONE, clone)      \
+    X(PRCTL, prctl)      \
+    X(SYSCALL, syscall)  \
+    X(DLMOPEN, dlmopen)  \
+    X(DLCLOSE, dlclose)  \
+    X(CHROOT, chroot)
+
+// These wrap nothing. marks.c serves malltrace.h; control.c serves `attach` and `detach`;
+// address_sanitizer.c lets such a program start.
+#define OWN_EXPORTS(X)                    \
+    X(RECORD_MARK, malltrace_record_mark) \
+    X(CONTROL, malltrace_control)         \
+    X(UNDER_LOCK, malltrace_under_lock)   \
+    X(ASAN_OPTIONS, __asan_default_options)
 
 #define ALL_EXPORTS(X) \
-    MALLOC_EXPORTS(X) OPERATOR_TABLE(X, X) KERNEL_EXPORTS(X) ENDING_EXPORTS(X) OTHER_EXPORTS(X)
+    MALLOC_EXPORTS(X)  \
+    OPERATOR_TABLE(X, X) KERNEL_EXPORTS(X) ENDING_EXPORTS(X) OTHER_EXPORTS(X) OWN_EXPORTS(X)
 
 enum entry {
 #define X(id, ...) ENTRY_##id,

@@ -12,17 +12,6 @@
 
 struct wire_process identity;
 
-// Only these variables are recorded: the others may hold anything.
-static const char *const SETTING_PREFIXES[] = {
-#define X(id, ...) #id "_",
-    WIRE_ALLOCATOR_TABLE(X)
-#undef X
-        "MALLOC_",
-    "JE_MALLOC_",
-    "MALLTRACE_",
-    "LD_PRELOAD=",
-};
-
 // The first argument, in the place where the kernel put it, and as it was when last seen. NULL if
 // the arguments are to be left out.
 static const char *title;
@@ -47,9 +36,8 @@ static void read_allocator_settings(char **envp)
 {
     struct list list = {identity.settings, sizeof identity.settings - 1};
     for (; *envp; envp++)
-        for (size_t i = 0; i < LENGTH_OF(SETTING_PREFIXES); i++)
-            if (strncmp(*envp, SETTING_PREFIXES[i], strlen(SETTING_PREFIXES[i])) == 0)
-                append(&list, *envp);
+        if (wire_is_recorded_variable(*envp))
+            append(&list, *envp);
 }
 
 static enum wire_huge_pages read_huge_page_mode(void)
@@ -108,14 +96,27 @@ static bool is_go_program(void)
     return lookup_in(lookup_program(), "_cgo_topofstack").address;
 }
 
+static void read_surroundings(void)
+{
+    identity.page_bytes = page_bytes;
+    identity.machine = ARCH_MACHINE;
+    identity.exits_unseen = is_go_program();
+    identity.huge_pages = read_huge_page_mode();
+}
+
 void identity_read_rest(const struct launch *launch)
 {
     read_allocator_settings(launch->envp);
-    identity.page_bytes = page_bytes;
-    identity.machine = ARCH_MACHINE;
     identity.main_stack_end = find_main_stack_end();
-    identity.exits_unseen = is_go_program();
-    identity.huge_pages = read_huge_page_mode();
+    read_surroundings();
+}
+
+void identity_adopt(const struct wire_process *given)
+{
+    identity = *given;
+    identity.name[sizeof identity.name - 1] = '\0';
+    identity.executable[sizeof identity.executable - 1] = '\0';
+    read_surroundings();
 }
 
 void identity_describe(struct wire_process *process, bool forked)

@@ -12,6 +12,9 @@ void identity_read_name(const struct launch *launch);
 void identity_read_arguments(const struct launch *launch);
 void identity_read_rest(const struct launch *launch);
 
+// In place of those three, for an attach: takes what the tool has read from outside.
+void identity_adopt(const struct wire_process *given);
+
 // Completes the identity for a trace that starts now.
 void identity_describe(struct wire_process *process, bool forked);
 

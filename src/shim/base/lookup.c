@@ -4,6 +4,7 @@
 
 #include <string.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 enum { HIDDEN_VERSION = 0x8000 };
 
@@ -134,6 +135,16 @@ const struct link_map *lookup_shim(void)
 const struct link_map *lookup_libc(void)
 {
     return lookup_from(lookup_program(), "gnu_get_libc_version").object;
+}
+
+// A preloaded library comes before libc. One that another needs may not, but its constructor runs
+// before libc has set `environ`. A program may have cleared that since, but links no shim.
+bool lookup_shim_is_late(void)
+{
+    const struct link_map *shim = lookup_shim(), *object = lookup_libc();
+    while (object && object != shim)
+        object = object->l_next;
+    return object && (environ || !lookup_is_linked(shim));
 }
 
 static bool needs(const struct link_map *object, const char *name)

@@ -1,5 +1,6 @@
 // Finds symbols in the loaded objects, in the loader's order. Unlike dlsym, it allocates nothing,
-// takes no lock and leaves dlerror alone. Walking the list is for start-up, before other threads.
+// takes no lock and leaves dlerror alone. Walking the list is for start-up, before other threads,
+// or for a thread that holds the loader's lock.
 #pragma once
 
 #include <link.h>
@@ -16,6 +17,9 @@ const struct r_debug *lookup_loader_state(void);
 const struct link_map *lookup_program(void);
 const struct link_map *lookup_shim(void);
 const struct link_map *lookup_libc(void);
+
+// Whether the shim was opened in a running process. For its constructor.
+bool lookup_shim_is_late(void);
 
 // The default version of a symbol in one object, or else any: libc_malloc_debug has no default.
 struct symbol lookup_in(const struct link_map *object, const char *name);

@@ -66,8 +66,8 @@ long redirect_symbols(const struct link_map *library, const struct redirection *
     if (result < 0)
         return result;
     for (size_t i = 0; i < count; i++)
-        ((Elf64_Sym *)lookup_in(library, list[i].name).entry)->st_value =
-            (uintptr_t)list[i].target - library->l_addr;
+        store_release(&((Elf64_Sym *)lookup_in(library, list[i].name).entry)->st_value,
+                      (uintptr_t)list[i].target - library->l_addr);
     system_call(mprotect, start, end - start, protection);
     return 0;
 }

@@ -77,6 +77,23 @@ bool system_can_read(uintptr_t address)
     return result >= 0 || result == -EAGAIN;
 }
 
+// This one ors 0 into the word, atomically.
+bool system_can_write(uintptr_t address)
+{
+    uint32_t nowhere = 0;
+    return system_call(futex, &nowhere, FUTEX_WAKE_OP_PRIVATE, 0, 0, address,
+                       FUTEX_OP(FUTEX_OP_OR, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
+}
+
+long system_map_private(size_t bytes)
+{
+    long address = system_call(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!system_failed(address) && bytes > page_bytes)
+        system_call(madvise, address, bytes, MADV_NOHUGEPAGE);
+    return address;
+}
+
 void system_discard(void *table, size_t bytes)
 {
     char *start = table, *end = start + bytes;
@@ -129,6 +146,15 @@ static void write_without_signals(const char *text, size_t length)
     system_call(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
+static char *kept_message;
+static size_t kept_message_room;
+
+void system_keep_messages(char *place, size_t room)
+{
+    kept_message = place;
+    kept_message_room = room;
+}
+
 void system_say(const char *format, ...)
 {
     char line[768] = "malltrace: ";
@@ -137,6 +163,10 @@ void system_say(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
+    if (kept_message) {
+        snprintf(kept_message, kept_message_room, "%s", line + length);
+        return;
+    }
     for (; line[length]; length++)
         if ((unsigned char)line[length] < ' ' || line[length] == 0x7f)
             line[length] = '?';

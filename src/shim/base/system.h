@@ -70,6 +70,10 @@ void system_restore_signals(uint64_t mask);
 
 // Whether the word at this address can be read without a fault.
 bool system_can_read(uintptr_t address);
+bool system_can_write(uintptr_t address);
+
+// Zeroed memory that is taken a small page at a time. Returns its address, or -errno.
+long system_map_private(size_t bytes);
 
 // Zeroes a static table and gives its pages back.
 void system_discard(void *table, size_t bytes);
@@ -79,3 +83,6 @@ const char *system_error_text(long result);
 
 // Writes "malltrace: ..." as one line on stderr. Only at start-up: later, that may be a data file.
 __attribute__((format(printf, 1, 2))) void system_say(const char *format, ...);
+
+// From now on the latest message goes here instead, without the prefix.
+void system_keep_messages(char *place, size_t room);

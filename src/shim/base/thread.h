@@ -35,6 +35,10 @@ struct thread {
 
     // The fast path keeps its argument here during a call, which costs less than saving a register.
     size_t kept_bytes;
+
+    // See visits.h.
+    uint32_t trace_number;
+    bool is_shut_out, awaits_slot;
 };
 
 extern PER_THREAD struct thread self __attribute__((visibility("hidden")));

@@ -26,6 +26,11 @@ const char *trace_file_directory(void)
     return directory;
 }
 
+bool trace_file_is_mapped(void)
+{
+    return mapping;
+}
+
 bool trace_file_is_in_memory(void)
 {
     return is_in_memory;
@@ -116,7 +121,7 @@ static long create_in(const char *where)
 
 long trace_file_create(void)
 {
-    if (!directory) {
+    if (!mapping) {
         choose_layout();
         directory = *settings.directory ? settings.directory : "/dev/shm";
     }
@@ -136,4 +141,17 @@ void trace_file_abandon(void)
     if (mapping)
         system_call(munmap, mapping, layout.file_bytes);
     mapping = NULL;
+}
+
+// If the kernel has no mapping to spare, the slots stay as they are, and hold the file open.
+void trace_file_retire(void)
+{
+    uintptr_t start = (uintptr_t)mapping, end = start + layout.file_bytes;
+    uintptr_t slots = (uintptr_t)trace.slots;
+    uintptr_t slots_end = page_ceiling((uintptr_t)(trace.slots + section_count(WIRE_SLOTS)));
+    store_release(&mapping, NULL);
+    system_call(mmap, slots, slots_end - slots, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    system_call(munmap, start, slots - start);
+    system_call(munmap, slots_end, end - slots_end);
 }

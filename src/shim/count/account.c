@@ -9,6 +9,7 @@
 #include "shim/base/tracing.h"
 #include "shim/count/checkpoint.h"
 #include "shim/count/size_table.h"
+#include "shim/count/slots.h"
 #include "shim/count/stream.h"
 #include "shim/measure/arenas.h"
 #include "shim/measure/ticks.h"
@@ -43,9 +44,12 @@ static void count(uint64_t *counter, uint64_t amount)
 
 static bool still_tracing(void)
 {
-    if (unlikely(!is_tracing()))
+    bool is_on = is_tracing();
+    if (unlikely(!is_on && !tracing_is_late))
         thread_switch_off();
-    return is_tracing();
+    else if (unlikely(is_on && self.awaits_slot))
+        slots_renew_thread();
+    return is_on;
 }
 
 static void pass_checkpoint(void)
@@ -144,18 +148,26 @@ void account_depart(struct departure *departure, void *block)
 {
     BOOKKEEPING;
     depart(departure, block);
+    departure->trace_number = self.trace_number;
+}
+
+// The trace may have ended during the call, and another begun.
+static bool is_of_this_trace(const struct departure *departure)
+{
+    return !tracing_is_late || (is_tracing() && departure->trace_number == self.trace_number);
 }
 
 void account_confirm(struct departure *departure, enum wire_stream_type type)
 {
     BOOKKEEPING;
-    confirm(departure, type);
+    if (is_of_this_trace(departure))
+        confirm(departure, type);
 }
 
 void account_cancel(const struct departure *departure)
 {
     BOOKKEEPING;
-    if (!departure->address)
+    if (!departure->address || !is_of_this_trace(departure))
         return;
     if (departure->chunk_word & CHUNK_IS_MAPPED)
         arenas_note_mapped_chunk(departure->address, departure->chunk_word, true);

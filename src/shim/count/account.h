@@ -27,6 +27,7 @@ struct departure {
     uintptr_t address;
     uint64_t usable_bytes;
     size_t chunk_word;
+    uint32_t trace_number;
     bool was_sampled;
     int resident;     // of a sample, as history_look_at gives it
     uint64_t time_ns; // of a sample, read before any work that would lengthen its life

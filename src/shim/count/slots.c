@@ -129,7 +129,7 @@ void slots_start(void)
         delete_key(__builtin_ctz(passed_keys));
 }
 
-static enum state counting_state(void)
+enum state slots_counting_state(void)
 {
     if (self.shares_slot || backend.shortcut == SHORTCUT_NONE)
         return STATE_GENERAL;
@@ -138,17 +138,10 @@ static enum state counting_state(void)
     return backend.shortcut == SHORTCUT_HEADER ? STATE_FAST_HEADER : STATE_FAST_TABLE;
 }
 
-// A signal handler may have got here first.
-void slots_attach_thread(void)
+static void join_trace(void)
 {
-    BOOKKEEPING;
-    if (!compare_and_swap(&self.state, &(uint8_t){STATE_NEW}, STATE_IN_SHIM))
-        return;
-    if (!is_tracing()) {
-        thread_switch_off();
-        return;
-    }
     uint64_t now_ns = clock_ns();
+    self.shares_slot = self.awaits_slot = false;
     sampler_start_thread((trace.header->process.start_monotonic_ns + now_ns) ^ (uint64_t)thread_id()
                                                                                    << 40);
     arenas_start_thread();
@@ -166,13 +159,42 @@ void slots_attach_thread(void)
         history_start_thread(now_ns);
     }
     thread_log(&(struct wire_event){.type = WIRE_EVENT_THREAD_START, .time_ns = now_ns});
-    self.state = counting_state();
+}
+
+// A signal handler may have got here first. Between two traces a thread stays on the general path,
+// where it notices the next one.
+void slots_attach_thread(void)
+{
+    BOOKKEEPING;
+    if (!compare_and_swap(&self.state, &(uint8_t){STATE_NEW}, STATE_IN_SHIM))
+        return;
+    if (is_tracing())
+        join_trace();
+    else
+        thread_switch_off();
+    if (self.state != STATE_OFF)
+        self.state = slots_counting_state();
+    else if (tracing_is_late)
+        self.state = STATE_GENERAL;
+}
+
+void slots_renew_thread(void)
+{
+    enum state outer = self.state;
+    thread_set_state(STATE_IN_SHIM);
+    join_trace();
+    thread_set_state(outer);
+}
+
+void slots_reset(void)
+{
+    memset(idle_slots, 0, sizeof idle_slots);
+    checkpoint_after_fork();
 }
 
 void slots_after_fork(void)
 {
-    memset(idle_slots, 0, sizeof idle_slots);
-    checkpoint_after_fork();
+    slots_reset();
     self = (struct thread){.is_bookkeeping = self.is_bookkeeping};
     slots_attach_thread();
 }

@@ -1,15 +1,24 @@
 #include "shim/entry/general_path.h"
 
 #include "shim/backends/backend.h"
+#include "shim/base/tracing.h"
 #include "shim/count/account.h"
+#include "shim/count/slots.h"
 #include "shim/entry/late_frees.h"
 
 #include <stdlib.h>
 
+// In a later trace a thread may have gained a slot of its own, or lost it.
+static void leave(enum state outer)
+{
+    bool may_differ = tracing_is_late && self.trace_number && outer <= STATE_GENERAL;
+    thread_leave(unlikely(may_differ) ? slots_counting_state() : outer);
+}
+
 void *end_allocation(enum state outer, void *block, struct request request)
 {
     bool was_checkpoint = block && account_allocation(block, request);
-    thread_leave(outer);
+    leave(outer);
     if (was_checkpoint)
         late_frees_finish();
     return block;
@@ -26,5 +35,5 @@ __attribute__((noinline)) void finish_free(void *block, enum state outer)
     NEXT(FREE, free)(block);
     if (is_large)
         account_after_large_free();
-    thread_leave(outer);
+    leave(outer);
 }

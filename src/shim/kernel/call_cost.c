@@ -24,7 +24,8 @@ static uint64_t thread_cpu_ns(void)
 // The kernel may take the core away as that system call returns, which costs no CPU time.
 void call_cost_begin(uint64_t start_ns)
 {
-    if (start_ns >= last.stale_ns)
+    // A reading may also be of an earlier trace, whose clock was ahead.
+    if (start_ns >= last.stale_ns || start_ns + FRESH_NS < last.stale_ns)
         last = (struct reading){start_ns + FRESH_NS, thread_cpu_ns()};
 }
 

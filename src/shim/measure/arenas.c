@@ -15,6 +15,9 @@ enum { MAIN_ARENA = 0 };
 // A cache, direct-mapped: a heap's address, with its arena + 1 in the low bits.
 static uint64_t heaps[4096];
 
+// The pages of the main arena's heap, as last seen.
+static struct extent break_pages;
+
 static PER_THREAD uint16_t thread_arena;
 
 // It has no symbol. While it is the only arena, its link to the next one points at itself.
@@ -133,14 +136,22 @@ void arenas_note_mapped_chunk(uintptr_t address, size_t chunk_word, bool is_mapp
 
 void arenas_note_break(void)
 {
-    static uintptr_t first_break;
     if (redirect_is_in_place() || !backend.traits.has_glibc_heap)
         return;
     long now = system_call(brk, 0);
-    if (!first_break && now > 0)
-        first_break = page_ceiling(now);
-    if (now > 0)
-        ranges_map(first_break, page_ceiling(now), WIRE_OWNER_ALLOCATOR, true, MAIN_ARENA);
+    if (now <= 0)
+        return;
+    uintptr_t end = page_ceiling(now);
+    ranges_unmap(end, break_pages.end);
+    break_pages = (struct extent){break_pages.start ? break_pages.start : end, end};
+    ranges_map(break_pages.start, end, WIRE_OWNER_ALLOCATOR, true, MAIN_ARENA);
+}
+
+void arenas_reset(uintptr_t break_start)
+{
+    system_discard(heaps, sizeof heaps);
+    break_pages = (struct extent){break_start, break_start};
+    arenas_note_break();
 }
 
 // An arena is never unmapped.

@@ -7,6 +7,9 @@
 // For start-up, while there is one thread.
 void arenas_find_main(void);
 
+// For an attach. The break's heap starts at this address, or with 0 is still empty.
+void arenas_reset(uintptr_t break_start);
+
 void arenas_start_thread(void);
 
 // For a block allocated at a checkpoint, which every large one is. Returns its arena.

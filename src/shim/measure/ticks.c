@@ -3,6 +3,7 @@
 #include "shim/base/clock.h"
 #include "shim/base/identity.h"
 #include "shim/base/thread.h"
+#include "shim/base/tracing.h"
 #include "shim/base/try_lock.h"
 #include "shim/measure/limit_watch.h"
 #include "shim/measure/surveys.h"
@@ -45,7 +46,7 @@ static _Alignas(64) struct {
 static _Alignas(64) struct try_lock lock;
 static struct timeline timeline;
 static uint64_t debt_ns, debt_time_ns;
-static uint64_t next_tick_ns;
+static uint64_t next_tick_ns, last_tick_ns;
 static int64_t highest_live_bytes;
 
 static bool has_credit(uint64_t now_ns)
@@ -103,6 +104,7 @@ struct occasion {
     uint64_t slice_ns;
     uint64_t release_bytes; // that are about to go
     bool wants_survey;
+    bool holds_up_nobody;
     uint32_t flags;
 };
 
@@ -153,11 +155,13 @@ static void work(struct occasion occasion)
         surveys_continue(clock_ns() + occasion.slice_ns - spent_ns, occasion.whereabouts);
     }
     uint64_t end_ns = clock_ns();
-    if (!(occasion.flags & WIRE_TICK_AT_EXIT)) {
+    if (!occasion.holds_up_nobody) {
         debt_ns += thread_cpu_ns() - start_cpu_ns;
         raise_shared(&trace.header->longest_pause_ns, end_ns - start_ns);
     }
     set_triggers(end_ns, wants_tick && !is_put_off);
+    if (last_tick_ns && end_ns >= last_tick_ns)
+        tracing_stop();
 }
 
 static void work_and_release(struct occasion occasion)
@@ -204,8 +208,25 @@ void ticks_take_now(uint32_t flags)
             .whereabouts = MAYBE_IN_ALLOCATOR,
             .slice_ns = flags & WIRE_TICK_AT_EXIT ? EXIT_SLICE_NS : LAST_CHANCE_NS,
             .wants_survey = true,
+            .holds_up_nobody = flags & WIRE_TICK_AT_EXIT,
             .flags = flags,
         });
+}
+
+void ticks_take_whole_survey(void)
+{
+    if (!ticks_hold())
+        return;
+    vitals_measure_shim();
+    work_and_release((struct occasion){.whereabouts = MAYBE_IN_ALLOCATOR,
+                                       .slice_ns = EXIT_SLICE_NS,
+                                       .wants_survey = true,
+                                       .holds_up_nobody = true});
+}
+
+void ticks_stop_tracing_at(uint64_t time_ns)
+{
+    last_tick_ns = time_ns;
 }
 
 bool ticks_hold(void)

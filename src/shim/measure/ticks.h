@@ -20,9 +20,15 @@ void ticks_before_release(uint64_t bytes);
 // A tick and a survey at a moment that matters. With WIRE_TICK_AT_EXIT the budget does not apply.
 void ticks_take_now(uint32_t flags);
 
+// The same, outside the budget, on a thread that the tool has borrowed.
+void ticks_take_whole_survey(void);
+
+// For an attach: the first tick from this time on ends the trace. 0 for never.
+void ticks_stop_tracing_at(uint64_t time_ns);
+
 // Between these two no tick is under way. The first fails if one stays stuck.
 bool ticks_hold(void);
 void ticks_release(void);
 
-// In a fork child.
+// In a fork child, and between two traces.
 void ticks_reset(void);

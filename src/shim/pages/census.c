@@ -8,6 +8,8 @@
 // Open addressing over the leaves, with no removal. An entry is a leaf's index + 1.
 static uint16_t directory[2048];
 
+static bool is_inherited;
+
 // The entry that holds this key, or else the empty one where it belongs.
 static inline uint16_t *entry_for(uint64_t key, struct wire_census_leaf **leaf)
 {
@@ -51,32 +53,42 @@ static uint64_t *find_window(uint64_t number, bool create)
     return leaf ? &leaf->windows[number % WIRE_LEAF_WINDOWS] : NULL;
 }
 
-// The bytes below an offset in each page of a window, packed as in the window's word.
-static uint64_t bytes_below(int64_t offset)
+// The blocks that came or went between the tool's walk and the attach are miscounted. A page that
+// can go neither below empty nor above full sheds that error as it is used.
+static void add_within_bounds(uint64_t *window, uint64_t share, int sign)
 {
-    const uint64_t all_pages = 0x0001000100010001 * WIRE_CENSUS_PAGE_BYTES;
-    uint64_t within = offset < 0 ? 0 : offset < WIRE_WINDOW_BYTES ? offset : WIRE_WINDOW_BYTES - 1;
-    unsigned shift = within / WIRE_CENSUS_PAGE_BYTES * 16;
-    uint64_t rest = within % WIRE_CENSUS_PAGE_BYTES + (offset >= WIRE_WINDOW_BYTES);
-    return (all_pages & ~(UINT64_MAX << shift)) | rest << shift;
+    uint64_t seen = load_relaxed(window), sum;
+    do {
+        sum = 0;
+        for (unsigned page = 0; page < WIRE_WINDOW_PAGES; page++)
+            sum |= (uint64_t)wire_window_live_bytes(seen + share * sign, page) << 16 * page;
+    } while (!compare_and_swap(window, &seen, sum));
 }
 
 void census_count(uintptr_t address, uint64_t usable_bytes, int sign)
 {
     uint64_t start = address - backend.description.block_overhead_bytes,
              end = address + usable_bytes;
-    uint64_t number =
-        (start + WIRE_CENSUS_PERIOD_BYTES - WIRE_WINDOW_BYTES) / WIRE_CENSUS_PERIOD_BYTES;
+    uint64_t number = wire_first_window(start);
     for (; number * WIRE_CENSUS_PERIOD_BYTES < end && census_is_on(); number++) {
         uint64_t window_start = number * WIRE_CENSUS_PERIOD_BYTES;
-        uint64_t share = bytes_below((int64_t)(end - window_start)) -
-                         bytes_below((int64_t)(start - window_start));
+        uint64_t share = wire_window_share(number, start, end);
         uint64_t *window = find_window(number, sign > 0);
-        if (window)
+        if (window && is_inherited)
+            add_within_bounds(window, share, sign);
+        else if (window)
             add_shared(window, share * sign);
         if (sign > 0)
             releases_note_use(window_start, share);
     }
+}
+
+void census_inherit(uint64_t number, uint64_t word)
+{
+    uint64_t *window = find_window(number, true);
+    if (window)
+        add_within_bounds(window, word, +1);
+    is_inherited = true;
 }
 
 uint64_t census_window(uint64_t number)

@@ -6,7 +6,10 @@
 // `sign` is +1 for an allocation and -1 for a free.
 void census_count(uintptr_t address, uint64_t usable_bytes, int sign);
 
+// For an attach: adds the older blocks of one window.
+void census_inherit(uint64_t number, uint64_t word);
+
 uint64_t census_window(uint64_t number);
 
-// In a fork child, after its leaves were copied.
+// In a fork child, after its leaves were copied, and for an attach.
 void census_reindex(void);

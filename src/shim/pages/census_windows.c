@@ -19,3 +19,8 @@ void census_stop(void)
     if (__atomic_exchange_n(&census_scale, 0, __ATOMIC_RELAXED))
         note_limit(WIRE_LIMIT_NO_CENSUS, 0);
 }
+
+void census_reset(void)
+{
+    store_relaxed(&census_scale, 0);
+}

@@ -43,3 +43,6 @@ void census_start(void);
 
 // For good: the blocks that it misses from now on cannot be made up for.
 void census_stop(void);
+
+// Between two traces.
+void census_reset(void);

@@ -185,7 +185,7 @@ void ranges_label(uint64_t start, uint64_t end, unsigned arena)
     submit(CHANGE_LABEL, (struct wire_range){.start = start, .end = end, .arena = arena});
 }
 
-void ranges_after_fork(void)
+void ranges_reindex(void)
 {
     range_tree_reindex();
     work_off_queue();
@@ -194,4 +194,10 @@ void ranges_after_fork(void)
         work_off_queue();
     }
     try_lock_release(&lock);
+}
+
+void ranges_reset(void)
+{
+    system_discard(queue, sizeof queue);
+    queued = applied = 0;
 }

@@ -26,5 +26,9 @@ void ranges_release(void);
 // The first range that ends above an address. Only while the map is held.
 bool ranges_next(uint64_t address, struct wire_range *range);
 
-// In a fork child: drops the lock, and whatever the vanished threads were queueing.
-void ranges_after_fork(void);
+// In a fork child, and for an attach: builds the index again. Drops the lock, and whatever vanished
+// threads were queueing.
+void ranges_reindex(void);
+
+// Between two traces: drops the queue.
+void ranges_reset(void);

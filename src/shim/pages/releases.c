@@ -232,3 +232,9 @@ bool releases_is_lazy(uint64_t address)
     const struct patch *patch = load_relaxed(&any_lazy) ? find_patch(address) : NULL;
     return patch && patch->lazy & ~patch->used & page_bit(address);
 }
+
+void releases_reset(void)
+{
+    system_discard(patches, sizeof patches);
+    any_lazy = false;
+}

@@ -31,3 +31,6 @@ void releases_note_use(uint64_t window_start, uint64_t share);
 
 // Whether a page in a census window was given back with MADV_FREE and not used since.
 bool releases_is_lazy(uint64_t address);
+
+// Between two traces.
+void releases_reset(void);

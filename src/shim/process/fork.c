@@ -16,6 +16,7 @@
 #include "shim/pages/census.h"
 #include "shim/pages/ranges.h"
 #include "shim/process/header.h"
+#include "shim/process/retire.h"
 #include "shim/process/stand_in.h"
 #include "shim/sample/history.h"
 #include "shim/sample/live_samples.h"
@@ -112,6 +113,8 @@ static void prepare(bool is_interrupting)
         pending.stand_in = stand_in_make();
         return;
     }
+    if (tracing_is_late)
+        return;
     drop_snapshot(pending.snapshot);
     pending.holds_ranges = pending.holds_ranges || ranges_hold(YIELDS);
     pending.snapshot = take_snapshot(pending.holds_ranges);
@@ -172,7 +175,7 @@ static void restore_tables(const struct snapshot *snapshot)
         note_limit(WIRE_LIMIT_RANGES_LOST, 0);
     for (uint32_t arena = 0; arena < section_count(WIRE_ARENAS); arena++)
         trace.arenas[arena] = (struct wire_arena){.address = trace.arenas[arena].address};
-    ranges_after_fork();
+    ranges_reindex();
     census_reindex();
     sites_reindex();
     unwind_forget();
@@ -226,7 +229,10 @@ static void start_child(bool is_interrupting)
         stand_in_install(made.stand_in);
     } else {
         stand_in_drop(made.stand_in);
-        start_own_trace(made.snapshot);
+        if (tracing_is_late)
+            retire_in_child();
+        else
+            start_own_trace(made.snapshot);
     }
     drop_snapshot(made.snapshot);
 }

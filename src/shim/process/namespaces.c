@@ -1,5 +1,6 @@
 #include "shim/process/namespaces.h"
 
+#include "shim/base/bookkeeping.h"
 #include "shim/base/lookup.h"
 #include "shim/base/redirect.h"
 #include "shim/base/tracing.h"
@@ -94,6 +95,7 @@ static bool is_in_loader(const void *address)
 // Before glibc 2.35 the loader lists no namespace but the first.
 void namespaces_await(void)
 {
+    BOOKKEEPING;
     if (!is_tracing())
         return;
     if (modules_walks_loaders_list() || !redirect_is_in_place() || self.state >= STATE_OFF) {

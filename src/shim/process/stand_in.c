@@ -1,5 +1,6 @@
 #include "shim/process/stand_in.h"
 
+#include "shim/base/bookkeeping.h"
 #include "shim/base/sections.h"
 #include "shim/base/system.h"
 #include "shim/base/tracing.h"
@@ -11,16 +12,15 @@ static size_t copy_bytes;
 
 void *stand_in_make(void)
 {
+    BOOKKEEPING;
     if (!is_tracing())
         return NULL;
     note_limit(WIRE_LIMIT_CHILD_UNTRACED, -EINTR);
     size_t bytes = trace.header->file_bytes;
     store_relaxed(&copy_bytes, bytes);
-    long copy = system_call(mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    long copy = system_map_private(bytes);
     if (system_failed(copy))
         return NULL;
-    system_call(madvise, copy, bytes, MADV_NOHUGEPAGE);
     sections_copy_to((char *)copy);
     return (void *)copy;
 }

@@ -15,6 +15,7 @@
 #include "shim/pages/census.h"
 #include "shim/pages/own_pages.h"
 #include "shim/pages/page_sizes.h"
+#include "shim/process/attach.h"
 #include "shim/process/deep_binding.h"
 #include "shim/process/ending.h"
 #include "shim/process/fork.h"
@@ -90,18 +91,30 @@ static bool is_to_be_traced(void)
 }
 
 // `environ` is not set yet when the shim's constructor runs first, but the stack is as the kernel
-// left it: argc, argv, NULL, envp. Not inlined, so that no import is loaded before it is bound.
-__attribute__((noinline)) static void choose_and_start(void)
+// left it: argc, argv, NULL, envp.
+static void choose_and_start(void)
 {
     long *stack = __libc_stack_end;
     struct launch launch = {(char **)stack + 1, (char **)stack + 2 + *stack};
-    int saved_errno = errno;
     identity_read_name(&launch);
     settings_read(&launch);
     if (is_to_be_traced())
         start_tracing(&launch);
     else
         backend_step_aside();
+}
+
+// Not inlined, so that no import is loaded before it is bound.
+__attribute__((noinline)) static void bind_and_start(void)
+{
+    bool is_late = lookup_shim_is_late();
+    backend_bind(is_late);
+    has_started = true;
+    int saved_errno = errno;
+    if (is_late)
+        attach_prepare();
+    else
+        choose_and_start();
     errno = saved_errno;
 }
 
@@ -111,9 +124,7 @@ void startup(void)
     enum state outer = self.state;
     self.state = STATE_IN_SHIM;
     imports_bind();
-    backend_bind();
-    has_started = true;
-    choose_and_start();
+    bind_and_start();
     self.state = outer;
 }
 

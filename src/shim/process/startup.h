@@ -1,5 +1,5 @@
 // Starts the shim, from its constructor or from the first call that comes before that. Either way
-// the process has one thread.
+// the process has one thread, unless the shim is late (attach.h).
 #pragma once
 
 #include <stdbool.h>
