@@ -70,6 +70,29 @@ static void read_moment(const struct model *model, const struct ledger *ledger, 
         arena->free_bytes = figure_bound(arena->free_bytes.value);
 }
 
+struct figure arena_used_bytes(const struct arena *arena)
+{
+    struct figure resident = arena->resident_bytes, unused = arena->free_bytes;
+    if (figure_is_bound(resident))
+        return figure_at_most(arena->live_bytes, resident);
+    return (struct figure){fmax(resident.value, unused.value) - unused.value, unused.error};
+}
+
+// The samples give each arena's free bytes, but the census gives their sum, and far more closely.
+static void reconcile(struct arenas *arenas, struct figure held)
+{
+    double sum = 0, most = held.value + held.error;
+    for (size_t i = 0; i < arenas->count; i++)
+        sum += figure_or_zero(arenas->items[i].free_bytes);
+    for (size_t i = 0; i < arenas->count && sum > most; i++) {
+        struct figure *unused = &arenas->items[i].free_bytes;
+        double value = round(unused->value * held.value / sum);
+        double highest = fmin(unused->value + unused->error, most);
+        double lowest = fmax(fmin(unused->value, most) - unused->error, 0);
+        *unused = (struct figure){value, fmax(highest - value, value - lowest)};
+    }
+}
+
 void arenas_read(const struct model *model, const struct ledger *ledger, struct arenas *arenas)
 {
     arenas->count = model_allocator(model)->has_arenas ? model->arenas.count : 0;
@@ -85,6 +108,8 @@ void arenas_read(const struct model *model, const struct ledger *ledger, struct 
         };
         read_moment(model, ledger, &arenas->items[i]);
     }
+    if (ledger && model_is_traced(model) && !ledger->survey->is_blind)
+        reconcile(arenas, ledger->held_bytes);
 }
 
 void arenas_clear(struct arenas *arenas)

@@ -12,6 +12,9 @@ struct arena {
     char *thread_names; // of the threads that used it last, as "worker x3, main"; or NULL
 };
 
+// What is resident and not free. Its live bytes may be more, since they need not be touched.
+struct figure arena_used_bytes(const struct arena *arena);
+
 struct arenas {
     struct arena *items; // by index; none unless the backend is glibc
     size_t count;

@@ -149,6 +149,7 @@ void heap_split(const struct model *model, double rounding_share, struct ledger 
         resident_rounding_bytes(model, ledger, rounding_share, header_bytes, used.value);
     ledger->used_bytes = used;
     ledger->rows[LEDGER_ROUNDING] = rounding;
-    ledger->rows[LEDGER_LIVE] = figure_difference(used, rounding);
+    ledger->rows[LEDGER_LIVE] = figure_is_bound(used) ? figure_bound(used.value - rounding.value)
+                                                      : figure_difference(used, rounding);
     split_unused(model, figure_difference(heap, used), ledger);
 }

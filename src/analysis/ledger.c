@@ -22,6 +22,13 @@ const char *ledger_row_text(enum ledger_row row)
     return texts[row];
 }
 
+enum ledger_group ledger_group_of(enum ledger_row row)
+{
+    if (row == LEDGER_LIVE || row == LEDGER_ROUNDING || row == LEDGER_PROGRAM_MAPPINGS)
+        return LEDGER_IN_USE;
+    return row == LEDGER_RETAINED || row == LEDGER_FRAGMENTED ? LEDGER_HELD : LEDGER_REST;
+}
+
 static double bounded(uint64_t bytes)
 {
     return fmin((double)bytes, MODEL_MOST_BYTES);
@@ -123,6 +130,16 @@ static void read_overlaps(const struct model *model, const struct model_survey *
     }
 }
 
+static struct figure in_use_bytes(const struct ledger *ledger)
+{
+    struct figure used = ledger->used_bytes, mapped = ledger->rows[LEDGER_PROGRAM_MAPPINGS];
+    if (!figure_is_observed(mapped))
+        return used;
+    return figure_is_bound(used) && used.value > mapped.value
+               ? figure_bound(used.value + mapped.value)
+               : figure_sum(used, mapped);
+}
+
 static void start_blank(struct ledger *ledger, const struct model_survey *survey)
 {
     const struct model_tick *tick = &survey->tick;
@@ -156,6 +173,7 @@ bool ledger_from_survey(const struct model *model, const struct model_survey *su
     if (survey->has_smaps)
         move_lazy_mappings(ledger);
     read_overlaps(model, survey, ledger);
+    ledger->in_use_bytes = in_use_bytes(ledger);
     ledger->site_fullness = site_shares_fullness(model, survey);
     ledger->rows[LEDGER_UNEXPLAINED] = figure_exact(unaccounted_bytes(ledger));
     return true;

@@ -6,7 +6,7 @@
 
 // X(id, name, what people are told)
 #define LEDGER_ROW_TABLE(X)                                               \
-    X(LIVE, live, "in use by the program")                                \
+    X(LIVE, live, "in use, in blocks from malloc")                        \
     X(ROUNDING, rounding, "rounding up to size classes, block headers")   \
     X(RETAINED, retained, "freed, in whole pages not given back")         \
     X(FRAGMENTED, fragmented, "freed, in pages shared with live blocks")  \
@@ -27,6 +27,12 @@ enum ledger_row {
 const char *ledger_row_name(enum ledger_row row);
 const char *ledger_row_text(enum ledger_row row);
 
+// A verdict gives the sums of the first two. A pool that the program maps itself is as much in use
+// as its blocks are.
+enum ledger_group { LEDGER_IN_USE, LEDGER_HELD, LEDGER_REST };
+
+enum ledger_group ledger_group_of(enum ledger_row row);
+
 // Every row is a whole number and at least 0, and the observed rows sum to rss_bytes exactly. What
 // belongs in a row that was not observed is in `unexplained`.
 struct ledger {
@@ -37,6 +43,7 @@ struct ledger {
 
     struct figure heap_bytes;      // resident in the allocator's ranges: the first five rows
     struct figure used_bytes;      // live + rounding
+    struct figure in_use_bytes;    // those and the program's mappings
     struct figure held_bytes;      // retained + fragmented, which is known better than either
     struct figure untouched_bytes; // allocated, but not resident, so in no row
 

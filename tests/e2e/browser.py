@@ -7,6 +7,9 @@ import shutil
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.interaction import POINTER_TOUCH
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
 
 from rig import wait_until
@@ -29,8 +32,7 @@ class Browser:
         self.driver = driver
 
     def open(self, path, width=1280, height=900, scheme="light"):
-        features = [{"name": "prefers-color-scheme", "value": scheme}]
-        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
+        self.emulate("screen", scheme)
         self.resize(width, height)
         self.driver.get(path.as_uri())
         self.settle()
@@ -62,8 +64,35 @@ class Browser:
         self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
         return ActionChains(self.driver, duration=0).move_to_element(element)
 
-    def press(self, label):
-        self.reach(self.driver.find_element(By.XPATH, f"//button[.='{label}']")).click().perform()
+    def press(self, label, within="body"):
+        button = self.one(within).find_element(By.XPATH, f".//button[.='{label}']")
+        self.reach(button).click().perform()
+
+    def keys(self, *keys):
+        """Types them wherever the focus is."""
+        ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+
+    def focus(self, selector):
+        self.driver.execute_script("arguments[0].focus()", self.one(selector))
+
+    def tap(self, element, across=0):
+        self.reach(element)
+        finger = ActionBuilder(self.driver, PointerInput(POINTER_TOUCH, "finger"), duration=0)
+        finger.pointer_action.move_to(element, across).pointer_down().pointer_up()
+        finger.perform()
+
+    def emulate(self, media, scheme):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        self.driver.execute_cdp_cmd(
+            "Emulation.setEmulatedMedia", {"media": media, "features": features}
+        )
+
+    def cut_off(self, selector):
+        """The text of those that show and reach beyond the window."""
+        return self.evaluate(
+            f"[...document.querySelectorAll('{selector}')]"
+            ".filter(e => e.getBoundingClientRect().right > innerWidth).map(e => e.textContent)"
+        )
 
     def tooltip(self, selector):
         self.reach(self.one(selector)).perform()

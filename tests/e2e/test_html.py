@@ -5,13 +5,22 @@ import re
 import subprocess
 
 import pytest
+from selenium.webdriver.common.keys import Keys
 
 from browser import chromium
 from family import children, family
-from rig import build, malltrace, report
+from puppet import Puppet
+from rig import build, malltrace, report, wait_until
 from shop import EVERY_BLOCK, record_shop, renamed_shop, start_shop
 
 MARKUP = "</script><img src=x onerror=alert(1)>{{data}}"[:43]
+WHITE = "rgba(255, 255, 255, 1)"
+PHONE = 360
+LINES_IN = """[...document.querySelectorAll('%s')].map((node) => {
+    const range = new Range();
+    range.selectNodeContents(node);
+    return range.getClientRects().length;
+})"""
 SYMBOL = '<!--<script><i id="x">&amp;</script><u>'
 
 
@@ -84,7 +93,7 @@ def test_the_ledger(browser, sick_page, sick_trace):
     browser.open(sick_page)
     assert len(browser.all("#ledger .band")) == len(rss["ledger"])
     assert browser.text("#ledger .mark") == "doors open"
-    browser.press("At the peak")
+    browser.all("#ledger .choice button")[-2].click()
     assert_shows(browser.text("#ledger tbody tr:last-child"), "RSS", rss["ledger_rss_bytes"])
     # The bands, stacked, reach the line of RSS.
     band_top, line_top = (
@@ -105,6 +114,110 @@ def test_the_ledger(browser, sick_page, sick_trace):
     assert browser.text("#ledger svg") == whole
 
 
+def moment_in_table(browser):
+    rss = re.search(r"[\d.]+ [KM]iB", browser.text("#ledger tbody tr:last-child"))[0]
+    return browser.text("#ledger th"), rss
+
+
+def moment_in_tooltip(browser):
+    return browser.text("#tooltip b"), browser.text("#tooltip dd")
+
+
+def test_the_tooltip_and_the_table_are_of_one_moment(browser, sick_page):
+    target = browser.open(sick_page).one("#ledger .target")
+    seen, half = set(), int(target.rect["width"] / 2) - 2
+    for across in [*range(-half, half, half // 3), half]:
+        browser.reach(target).move_by_offset(across, 0).perform()
+        assert moment_in_tooltip(browser) == moment_in_table(browser)
+        seen.add(moment_in_table(browser))
+    assert len(seen) > 1
+
+
+@pytest.mark.parametrize("pointer", ["mouse", "finger"])
+def test_a_moment_is_pinned_and_stays_within_the_zoom(browser, sick_page, pointer):
+    target = browser.open(sick_page).one("#ledger .target")
+    judged, edge = moment_in_table(browser), int(target.rect["width"] / 2) - 2
+    if pointer == "mouse":
+        browser.reach(target).move_by_offset(-edge, 0).click().perform()
+    else:
+        browser.tap(target, -edge)
+    first = moment_in_tooltip(browser)
+    browser.reach(browser.one("h1")).perform()
+    assert moment_in_table(browser) == first != judged
+    assert browser.all("#ledger [aria-pressed=true]") == []
+
+    browser.reach(target).click_and_hold().move_by_offset(edge, 0).release().perform()
+    browser.reach(browser.one("h1")).perform()
+    assert moment_in_table(browser) != first
+    left, cursor = browser.one("#ledger .target").rect["x"], browser.one("#ledger .cursor")
+    assert left - 1 <= cursor.rect["x"] <= left + 2 * edge + 6
+
+
+def test_the_end_says_when_it_is_before_a_teardown(browser, sandbox, sick_page):
+    assert browser.open(sick_page).all("#ledger .choice button")[-1].text == "Now"
+    trace = sandbox.trace_of(start_shop(sandbox, orders="t").wait().pid)
+    assert report(trace)["window"]["teardown_ns"] is not None
+    browser.open(page_of(sandbox, trace))
+    assert browser.all("#ledger .choice button")[-1].text == "Before the teardown"
+    browser.focus("#ledger svg")
+    browser.keys(Keys.END)
+    assert browser.text("#ledger th").endswith("during the teardown")
+
+
+def test_every_chart_can_be_read_by_keyboard(browser, sick_page):
+    browser.open(sick_page)
+    charts = browser.evaluate("document.querySelectorAll('.chart > svg').length")
+    read = {}
+    browser.focus("#theme")
+    while not browser.all("#flame :focus"):
+        browser.keys(Keys.TAB)
+        if browser.all("svg:focus"):
+            browser.keys(Keys.HOME)
+            first = browser.one("#tooltip").text
+            browser.keys(Keys.END)
+            read[browser.one("svg:focus").get_attribute("aria-label")] = (
+                first,
+                browser.one("#tooltip").text,
+            )
+    assert len(read) == charts == 5
+    assert all(re.search(r"\d", first) for first, _ in read.values())
+    assert [label for label, (first, last) in read.items() if first == last] == ["Arenas"]
+
+    browser.focus("#ledger svg")
+    whole = browser.text("#ledger svg")
+    browser.keys("+", Keys.ARROW_LEFT)
+    assert browser.text("#ledger svg:focus") != whole
+    assert moment_in_tooltip(browser) == moment_in_table(browser)
+
+
+def test_sampled_figures_show_their_margin_and_bounds_say_so(browser, sandbox, sick_page):
+    browser.open(sick_page)
+    assert re.search(r"in use~[\d.]+ MiB ± [\d.]+ [KM]iB", browser.text("#ledger table"))
+    assert re.search(r"scatter~[\d.]+ MiB ± ", browser.text("#callers"))
+    assert re.search(r"in use\s+~\d+ MiB ± ", browser.tooltip("#arenas .lit"))
+    assert browser.text("#flame [aria-pressed=true]") == "At peak RSS"
+    assert browser.one("#ledger .band").get_attribute("class") == "band"
+
+    # Its heap is too small for the census to tell what is resident.
+    browser.open(page_of(sandbox, sandbox.record("/bin/ls")))
+    assert re.search(r"in blocks from mallocup to [\d.]+ K?i?B", browser.text("#ledger table"))
+    assert browser.one("#ledger .band").get_attribute("class") == "band bound"
+
+
+def test_the_cures_and_their_copy_buttons(browser, sandbox):
+    host, trace = Puppet(sandbox, program=build("verdict/moods")), sandbox.cwd / "idle.mtrace"
+    malltrace("pack", "-o", trace, host.do("burst", "rest").pid)
+    browser.open(page_of(sandbox, trace))
+    shown = [code.text.removeprefix("Avoid: ") for code in browser.all("#cures .cure code")]
+    assert shown == [cure["setting"] for cure in report(trace)["cures"]]
+    browser.evaluate(
+        "(window.said = [], new MutationObserver(([{target}]) => said.push(target.textContent))"
+        ".observe(document.querySelector('.copy'), {childList: true}))"
+    )
+    browser.press("Copy")
+    wait_until(lambda: browser.evaluate("said") == ["Copied", "Copy"], "the button to reset")
+
+
 def test_sizes_lifetimes_arenas_and_kernel_calls(browser, sick_page, sick_trace):
     browser.open(sick_page)
     tallest = browser.evaluate(
@@ -113,7 +226,7 @@ def test_sizes_lifetimes_arenas_and_kernel_calls(browser, sick_page, sick_trace)
     )
     browser.reach(tallest).perform()
     assert re.search(
-        r"225 to 256 bytes\s+allocated\s+393,2\d\d blocks", browser.one("#tooltip").text
+        r"225 to 256 bytes\s+ever allocated\s+393,2\d\d blocks", browser.one("#tooltip").text
     )
     assert re.search(r"aged .*\s.*\s~[\d,]+ block", browser.tooltip("#blocks .cell"))
     resident = report(sick_trace)["arenas"][0]["resident_bytes"]
@@ -126,7 +239,7 @@ def test_sizes_lifetimes_arenas_and_kernel_calls(browser, sick_page, sick_trace)
 
 
 def test_flame_graph_zooms_and_searches(browser, exact_page):
-    browser.open(exact_page)
+    browser.open(exact_page).press("Still allocated", "#flame")
 
     def share(label):
         return browser.one(frame(label)).rect["width"] / browser.one(frame("all")).rect["width"]
@@ -141,12 +254,33 @@ def test_flame_graph_zooms_and_searches(browser, exact_page):
     assert [found.get_attribute("aria-label") for found in browser.all(".match")] == ["hire_staff"]
     assert browser.text(".found") == "78 KiB match, 2%"
 
-    browser.press("Allocated")
+    browser.press("Ever allocated")
     assert share("serve_customers") == pytest.approx(1_000_000 / 5_080_880, abs=0.002)
     browser.press("From malloc")
     assert browser.one(frame("hire_staff")).rect["y"] < browser.one(frame("main")).rect["y"]
-    browser.press("stock_shelves")
+    browser.press("stock_shelves", "#callers")
     assert browser.text(".found").startswith("3.8 MiB match")
+
+
+def test_the_flame_graph_keeps_the_focus_and_searches_within_its_zoom(browser, exact_page):
+    def focused():
+        return browser.one(":focus").get_attribute("aria-label")
+
+    browser.open(exact_page).press("Ever allocated")
+    browser.reach(browser.one(frame("open_shop"))).click().perform()
+    assert (focused(), browser.all(frame("serve_customers"))) == ("open_shop", [])
+    browser.keys(Keys.ARROW_DOWN, Keys.ARROW_RIGHT)
+    assert (focused(), browser.text("#tooltip b")) == ("hire_staff", "hire_staff")
+    browser.keys(Keys.ESCAPE)
+    assert (focused(), len(browser.all(frame("serve_customers")))) == ("all", 1)
+
+    browser.one("#flame input").send_keys("open_shop")
+    assert browser.text(".matches li") == "open_shop in main: 3.9 MiB"
+    browser.one(".matches button").click()
+    assert focused() == "open_shop"
+    assert browser.text(".found") == "3.9 MiB match, 100% of open_shop"
+    browser.one("#flame input").send_keys(Keys.CONTROL, "a", Keys.NULL, "serve_cu")
+    assert browser.text(".found") == "no match within open_shop"
 
 
 def test_light_and_dark(browser, sick_page):
@@ -160,6 +294,10 @@ def test_light_and_dark(browser, sick_page):
     assert is_dark()
     browser.press("Light")
     assert not is_dark()
+    browser.press("Dark")
+    browser.emulate("print", "dark")
+    assert not is_dark()
+    assert browser.one("#ledger").value_of_css_property("background-color") == WHITE
 
 
 def test_charts_follow_a_narrow_window(browser, sick_page):
@@ -167,6 +305,8 @@ def test_charts_follow_a_narrow_window(browser, sick_page):
     browser.settle()
     assert browser.evaluate("document.documentElement.scrollWidth") == 390
     assert 250 < browser.one("#ledger svg").rect["width"] < 390
+    assert browser.cut_off("td") == []
+    assert "MiB" in browser.one("#callers td[data-heading]").text
 
 
 def assert_nothing_became_markup(browser):
@@ -182,6 +322,7 @@ def test_markup_stays_text(browser, sandbox):
     assert f"{program} {MARKUP}" in browser.text("#process")
     assert MARKUP[:15] in browser.tooltip("#arenas .lit")
     assert browser.text("#callers button.link") == SYMBOL
+    browser.press("Still allocated", "#flame")
     assert SYMBOL in browser.tooltip(".frame[aria-label^='<!--']")
     assert program.name in browser.driver.title
     assert_nothing_became_markup(browser)
@@ -213,7 +354,7 @@ def test_a_full_site_table_still_makes_a_small_page(browser, sandbox):
     trace = sandbox.record(build("outputs/thicket"), env=EVERY_BLOCK)
     page = page_of(sandbox, trace)
     assert page.stat().st_size < 2_000_000
-    browser.open(page)
+    browser.open(page).press("Own peaks")
     assert browser.text(frame("all")) == "all: 7.8 MiB"
     assert "smaller stacks" in browser.text(".flame")
 
@@ -242,6 +383,20 @@ def test_replay(browser, sandbox):
     assert len(browser.all("#history .trace")) == 2
     assert "jemalloc" in browser.tooltip("#history .target")
 
+    browser.press("jemalloc")
+    assert len(browser.all("#history .trace")) == 1
+    assert "jemalloc" not in browser.tooltip("#history .target")
+    browser.press("jemalloc")
+    browser.focus("#history svg")
+    browser.keys(Keys.ARROW_RIGHT)
+    assert re.search(r"jemalloc\s+~[\d.]+ [KM]?i?B", browser.one("#tooltip").text)
+
+    browser.open(page, width=PHONE)
+    assert browser.cut_off("td") == []
+    browser.tooltip("#history .target")
+    assert browser.evaluate(LINES_IN % "#tooltip dd") == [1, 1]
+    assert browser.cut_off("#tooltip dd") == []
+
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_page_of_a_service(browser, sandbox, width):
@@ -257,6 +412,7 @@ def test_the_page_of_a_service(browser, sandbox, width):
     assert re.search(rf"(?s)<b>worker</b> 1.*{guilty}.*4\d MiB", rows[0].text)
     assert browser.all("#processes b") == []
     assert browser.evaluate("document.documentElement.scrollWidth") <= width
+    assert browser.cut_off("td") == []
 
 
 @pytest.mark.parametrize("backend", ["glibc", "jemalloc"])

@@ -77,6 +77,7 @@ static void put_rss(json_object *root, const struct analysis *analysis)
         for (enum ledger_row row = 0; row < LEDGER_ROWS; row++)
             json_put_figure(entry, ledger_row_name(row), ledger->rows[row]);
         json_put_figure(entry, "used_bytes", ledger->used_bytes);
+        json_put_figure(entry, "in_use_bytes", ledger->in_use_bytes);
         json_put_figure(entry, "held_bytes", ledger->held_bytes);
         json_put_figure(entry, "untouched_bytes", ledger->untouched_bytes);
     }
@@ -92,6 +93,7 @@ static void put_arenas(json_object *root, const struct arenas *arenas)
         json_put_figure(entry, "live_bytes", arena->live_bytes);
         json_put_figure(entry, "peak_live_bytes", arena->peak_live_bytes);
         json_put_whole(entry, "resident_bytes", arena->resident_bytes.value);
+        json_put_figure(entry, "used_bytes", arena_used_bytes(arena));
         json_put_figure(entry, "free_bytes", arena->free_bytes);
         json_put_whole(entry, "threads", arena->threads.value);
         json_put_text(entry, "thread_names", arena->thread_names);

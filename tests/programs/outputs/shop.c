@@ -59,6 +59,19 @@ SITE release(void)
         MUST(madvise(range, pages * page, MADV_DONTNEED) == 0);
 }
 
+// Frees 64 MiB, and exits: a teardown.
+SITE tidy_up(void)
+{
+    enum { BLOCKS = 64 * MIB / 4000 };
+    static void *blocks[BLOCKS];
+    for (int i = 0; i < BLOCKS; i++)
+        memset(blocks[i] = malloc(4000), 1, 4000);
+    for (int i = 0; i < BLOCKS; i++)
+        free(blocks[i]);
+    dprintf(STDOUT_FILENO, "done t\n");
+    exit(0);
+}
+
 int main(int argc, char **argv)
 {
     const char *label = argc > 1 ? argv[1] : "doors open";
@@ -71,6 +84,8 @@ int main(int argc, char **argv)
             scatter();
         if (order == 'r')
             release();
+        if (order == 't')
+            tidy_up();
         if (order == 'b')
             churn_for(3600 * 1000);
         if (order == 'e')

@@ -5,9 +5,9 @@ function describeArena(arena) {
     arena.index ? `Arena ${arena.index}` : "The main arena",
     [
       ["resident", withMargin(figureOf(arena, "resident_bytes"))],
-      ["in use", withMargin(figureOf(arena, "live_bytes"))],
+      ["in use", withMargin(figureOf(arena, "used_bytes"))],
       ["free", withMargin(figureOf(arena, "free_bytes"))],
-      ["most ever in use", withMargin(figureOf(arena, "peak_live_bytes"))],
+      ["most ever allocated", isTraced && withMargin(figureOf(arena, "peak_live_bytes"))],
       [
         "threads",
         `${count(arena.threads)}${arena.thread_names ? `; lately ${arena.thread_names}` : ""}`,
@@ -28,10 +28,20 @@ function arenasChart(width) {
   chart.add(
     arenas.map((arena, i) => {
       const [from, to, resident] = [i + 0.14, i + 0.86, arena.resident_bytes ?? 0];
-      const [live, peak] = [Math.min(arena.live_bytes ?? 0, resident), arena.peak_live_bytes ?? 0];
+      const [live, peak] = [arena.used_bytes ?? 0, arena.peak_live_bytes ?? 0];
+      const [used, free] = [figureOf(arena, "used_bytes"), figureOf(arena, "free_bytes")];
       return [
         svg("rect.bar", { ...chart.box(from, to, 0, live), fill: colour("live") }),
-        svg("rect", { ...chart.box(from, to, live, resident), fill: colour("retained") }),
+        svg(free && isBound(free) ? "rect.bound" : "rect", {
+          ...chart.box(from, to, live, resident),
+          fill: colour(free ? "retained" : "line"),
+        }),
+        hasMargin(used) &&
+          chart.line(
+            [Math.max(live - used[1], 0), Math.min(live + used[1], resident)].map((y) => [i + 0.5, y]),
+            colour("ink"),
+            ".whisker",
+          ),
         isTraced &&
           chart.line(
             [
@@ -46,7 +56,11 @@ function arenasChart(width) {
       ];
     }),
   );
-  return chart.node;
+  return withKeys(chart, range(0, arenas.length), (i) => [
+    i + 0.5,
+    arenas[i].resident_bytes ?? 0,
+    describeArena(arenas[i]),
+  ]);
 }
 
 function arenasSection() {
@@ -54,7 +68,11 @@ function arenasSection() {
   const key = legend(
     [swatch(colour("live")), "in use"],
     [swatch(colour("retained")), "free, still resident"],
-    isTraced ? [html("span.swatch.line"), "most ever in use"] : null,
+    isTraced ? [html("span.swatch.line"), "most ever allocated"] : null,
+    data.arenas.some((arena) => hasMargin(figureOf(arena, "used_bytes"))) && [
+      html("span.swatch.whisker"),
+      "margin of the split",
+    ],
   );
   const surveyed = data.arenas.some((arena) => present(arena.resident_bytes));
   return card(
@@ -63,7 +81,7 @@ function arenasSection() {
     responsive("div.chart", arenasChart),
     note(
       surveyed
-        ? `${isTraced ? "At peak RSS. " : ""}What one arena frees, no other can reuse.`
+        ? `${isTraced ? "At peak RSS, split by samples. " : ""}What one arena frees, no other can reuse.`
         : "What is resident in each was not observed.",
     ),
   );

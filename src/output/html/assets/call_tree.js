@@ -48,9 +48,14 @@ function buildCallTree(sites, measure, fromAllocator) {
   return root;
 }
 
-// Counts a stack once, however many of its frames match.
-function matchedValue(node, matches) {
+// The outermost frames that match, from `node` down: a stack counts once, however many of its do.
+function matchingNodes(node, matches) {
   return node.parent && matches(node.frame)
-    ? node.value
-    : sum([...node.children.values()].map((child) => matchedValue(child, matches)));
+    ? [node]
+    : [...node.children.values()].flatMap((child) => matchingNodes(child, matches));
 }
+
+const bytesOf = (nodes) => [
+  sum(nodes.map((node) => node.value)),
+  Math.sqrt(sum(nodes.map((node) => node.variance))),
+];

@@ -33,8 +33,8 @@ function callersSection() {
     "",
     "at peak RSS",
     "own peaks",
-    "still in use",
-    "allocated",
+    "still allocated",
+    "ever allocated",
     "block size",
     "freed by another thread",
   ];
@@ -56,5 +56,5 @@ function callersSection() {
       limits.map((limit) => `Top ${limit}`),
       (index) => show(limits[index]),
     );
-  return card("Who uses it", lengths, body);
+  return card("Who allocated it", lengths, body, note("Allocated bytes, touched or not, so they can exceed RSS."));
 }

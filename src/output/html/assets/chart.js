@@ -54,7 +54,7 @@ function plot(label, width, height, across, up) {
   const anchor = (value) => (x(value) > width - 26 ? "end" : "middle");
   const node = svg(
     "svg",
-    { width, height, role: "img", "aria-label": label },
+    { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label },
     up.ticks.map(([value, text]) => [
       svg("line.grid", { x1: left, x2: right, y1: y(value), y2: y(value) }),
       svg("text", { x: left - 8, y: y(value) + 4, "text-anchor": "end" }, text),
@@ -103,4 +103,49 @@ function plot(label, width, height, across, up) {
       return { px, py, value: across.from + share * (across.to - across.from) };
     },
   };
+}
+
+// Where a key leads from `index`, among `length` stops; undefined for any other key.
+function stepBy(key, index, length) {
+  const page = Math.ceil(length / 10);
+  const moves = {
+    ArrowLeft: -1,
+    ArrowRight: 1,
+    PageUp: -page,
+    PageDown: page,
+    Home: -length,
+    End: length,
+  };
+  return key in moves ? Math.min(Math.max(index + moves[key], 0), length - 1) : undefined;
+}
+
+// Lets the keyboard read a chart. `visit(stop)` gives [across, up, [title, pairs]] for each of
+// `stops`, and `start()` the index to go on from, where something else can move it.
+function withKeys(chart, stops, visit, start = null) {
+  const ring = svg("circle.ring", { r: 5, cx: -10 });
+  let index = 0;
+  const current = () => start?.() ?? index;
+  const show = (next) => {
+    index = next;
+    const [across, up, description] = visit(stops[index]);
+    const [cx, cy] = [chart.x(across), chart.y(up)];
+    const origin = chart.node.getBoundingClientRect();
+    configure(ring, { cx, cy });
+    showTooltip({ clientX: origin.left + cx, clientY: origin.top + cy }, ...description);
+  };
+  chart.node.append(ring);
+  return configure(chart.node, {
+    tabindex: 0,
+    role: "application",
+    "aria-roledescription": "chart; the left and right arrows read it",
+    onkeydown(event) {
+      const next = stepBy(event.key, current(), stops.length);
+      if (!present(next) || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      show(next);
+    },
+    // By now the browser has scrolled to the chart.
+    onkeyup: ({ key }) => key === "Tab" && show(current()),
+    onblur: hideTooltip,
+  });
 }

@@ -2,21 +2,26 @@
 
 const FRAME_HEIGHT = 20;
 const MODULE_HUES = [28, 210, 150, 48, 265, 185, 5, 95];
+const MATCHES_LISTED = 6;
 const FLAME_MEASURES = [
-  {
-    field: "peak_live_bytes",
-    title: "Own peaks",
-    meaning: "The most that each stack ever had in use. The peaks need not have come together.",
-  },
   {
     field: "bytes_at_rss_peak",
     title: "At peak RSS",
-    meaning: "In use when RSS was highest. Only the largest stacks of that moment are recorded.",
+    meaning: "Allocated when RSS was highest, touched or not.",
   },
-  { field: "live_bytes", title: "Still in use", meaning: "In use when the trace ends." },
+  {
+    field: "live_bytes",
+    title: "Still allocated",
+    meaning: "Allocated when the trace ends, touched or not.",
+  },
+  {
+    field: "peak_live_bytes",
+    title: "Own peaks",
+    meaning: "The most that each stack ever had. The peaks need not coincide, so can exceed RSS.",
+  },
   {
     field: "allocated_bytes",
-    title: "Allocated",
+    title: "Ever allocated",
     meaning: "All that was allocated, freed since or not.",
   },
 ];
@@ -32,7 +37,7 @@ function describeFrame(node, root) {
     [
       [
         "bytes",
-        `${withMargin([node.value, Math.sqrt(node.variance)])}, ${percent(node.value / root.value)} of all`,
+        `${withMargin(bytesOf([node]))}, ${percent(node.value / root.value)} of all`,
       ],
       ["function", name !== label && name && html("code", name)],
       ["source", file && html("code", lines ? `${file}:${lines}` : file)],
@@ -66,10 +71,37 @@ function fitted(label, pixels) {
   return parts.join("::");
 }
 
-function drawFlames(pixels, { root, focus, matches, hueOf, zoom }) {
+// The index of the frame that an arrow leads to, or -1. Each row is placed from left to right.
+function neighbourOf(placed, index, key) {
+  const [node, depth] = placed[index];
+  if (key === "ArrowUp") return placed.findIndex(([other]) => other === node.parent);
+  if (key === "ArrowDown") return placed.findIndex(([other]) => other.parent === node);
+  if (key === "ArrowLeft") return placed.findLastIndex(([, row], i) => row === depth && i < index);
+  return key === "ArrowRight" ? placed.findIndex(([, row], i) => row === depth && i > index) : -1;
+}
+
+// What a search finds within the zoom. The largest are listed, since they may lie far down.
+function listMatches({ root, focus, matches, enter }) {
+  const nodes = matchingNodes(focus, matches).sort((a, b) => b.value - a.value);
+  const within = focus === root ? "" : ` of ${focus.frame.label}`;
+  const total = bytesOf(nodes);
+  const summary =
+    nodes.length > 0
+      ? `${withMargin(total)} match, ${percent(total[0] / focus.value)}${within}`
+      : `no match${within && ` within ${focus.frame.label}`}`;
+  const entry = (node) =>
+    html(
+      "li",
+      html("button.link.code", { onclick: () => enter(node) }, node.frame.label),
+      html("span.note", ` in ${node.parent.frame.label}: ${figure(bytesOf([node]))}`),
+    );
+  return [summary, nodes.slice(0, MATCHES_LISTED).map(entry)];
+}
+
+function drawFlames(pixels, { root, focus, matches, hueOf, enter }) {
   if (!root.value) return note("No stack has any bytes by this measure.");
   const { placed, above } = layOutFlames(focus, 2 / pixels);
-  const frames = placed.map(([node, depth, left, width]) => {
+  const frames = placed.map(([node, depth, left, width], index) => {
     const { label, name, module } = node.frame;
     const kinds = [
       !name && ".unnamed",
@@ -84,14 +116,27 @@ function drawFlames(pixels, { root, focus, matches, hueOf, zoom }) {
     };
     const text =
       node === root
-        ? `all: ${figure([node.value, Math.sqrt(node.variance)])}`
+        ? `all: ${withMargin(bytesOf([node]))}`
         : fitted(label, width * pixels);
     const roomy = width * pixels > 30;
     const frame = html(
       `button.frame${kinds.filter(Boolean).join("")}`,
-      { style, "aria-label": label, tabindex: roomy ? 0 : -1, onclick: () => zoom(node) },
+      { style, "aria-label": label, tabindex: node === focus ? 0 : -1, onclick: () => enter(node) },
       roomy && text,
     );
+    const describe = () => {
+      const { left: clientX, bottom } = frame.getBoundingClientRect();
+      showTooltip({ clientX, clientY: bottom - FRAME_HEIGHT / 2 }, ...describeFrame(node, root));
+    };
+    configure(frame, {
+      onkeydown(event) {
+        const next = frames[neighbourOf(placed, index, event.key)];
+        if (event.key.startsWith("Arrow")) event.preventDefault();
+        next?.focus();
+      },
+      onkeyup: ({ key }) => (key === "Tab" || key.startsWith("Arrow")) && describe(),
+      onblur: hideTooltip,
+    });
     return withTooltip(frame, () => describeFrame(node, root));
   });
   const rows = largest(placed.map(([, depth]) => depth)) + 1;
@@ -115,8 +160,9 @@ function flameSection() {
     "aria-label": "Search",
     oninput: () => refresh(),
   });
-  const reset = html("button", { onclick: () => view.zoom(view.root) }, "Zoom out");
+  const reset = html("button", { onclick: () => view.enter(view.root) }, "Zoom out");
   const [found, meaning] = [html("span.note.found", { role: "status" }), note()];
+  const matchList = html("ul.matches");
   const graph = responsive("div", (pixels) => drawFlames(pixels, view));
   let [measure, fromAllocator, query] = [null, false, ""];
   const view = {
@@ -129,20 +175,22 @@ function flameSection() {
       hideTooltip();
       refresh();
     },
+    // For a control that the zoom takes away, and with it the keyboard's place.
+    enter(node) {
+      view.zoom(node);
+      graph.querySelector("[tabindex='0']")?.focus();
+    },
   };
   function refresh() {
     query = search.value.trim().toLowerCase();
-    const matched = matchedValue(view.root, view.matches);
-    fill(
-      found,
-      query !== "" &&
-        (matched ? `${bytes(matched)} match, ${percent(matched / view.root.value)}` : "no match"),
-    );
+    const [summary, entries] = query === "" ? [] : listMatches(view);
+    fill(found, summary);
+    fill(matchList, entries);
     reset.hidden = view.focus === view.root;
     graph.redraw();
   }
   function rebuild() {
-    fill(meaning, `${measure.meaning} Click a frame to zoom in.`);
+    fill(meaning, `${measure.meaning} A click zooms in, and Escape out.`);
     view.root = buildCallTree(sites, measure, fromAllocator);
     view.zoom(view.root);
   }
@@ -153,6 +201,10 @@ function flameSection() {
       measure = FLAME_MEASURES[index];
       rebuild();
     },
+    Math.max(
+      FLAME_MEASURES.findIndex(({ field }) => sites.some((site) => site[field] > 0)),
+      0,
+    ),
   );
   const directions = choice(["From main", "From malloc"], (index) => {
     fromAllocator = index === 1;
@@ -169,6 +221,7 @@ function flameSection() {
     title,
     [measures, directions],
     html("div.controls", search, found, reset, meaning),
+    matchList,
     graph,
     key,
   );
@@ -176,6 +229,7 @@ function flameSection() {
   document.addEventListener("find-frame", ({ detail }) => {
     search.value = detail;
     view.zoom(view.root);
+    search.focus({ preventScroll: true });
     section.scrollIntoView();
   });
   return section;

@@ -3,6 +3,16 @@
 
 const isRepeat = (point) => point.readvised_bytes > point.bytes / 2;
 
+function describeRelease(point) {
+  return [
+    `Call ${count(point.number)}, at ${duration(point.time_ns)}`,
+    [
+      ["length", bytes(point.bytes)],
+      ["advised again", bytes(point.readvised_bytes)],
+    ],
+  ];
+}
+
 function releasesChart(width) {
   const points = data.kernel.series;
   const numbers = points.map(({ number }) => number);
@@ -32,16 +42,10 @@ function releasesChart(width) {
       const point = nearest(points, (at) =>
         Math.hypot(chart.x(at.number) - px, chart.y(at.bytes) - py),
       );
-      return [
-        `Call ${count(point.number)}, at ${duration(point.time_ns)}`,
-        [
-          ["length", bytes(point.bytes)],
-          ["advised again", bytes(point.readvised_bytes)],
-        ],
-      ];
+      return describeRelease(point);
     }),
   );
-  return chart.node;
+  return withKeys(chart, points, (point) => [point.number, point.bytes, describeRelease(point)]);
 }
 
 // Each kind of call that was made, with madvise's followed by its parts.
@@ -59,7 +63,7 @@ const byAllocator = (places) =>
 
 function callsTable(calls) {
   return table(
-    ["call", "calls", "by the allocator", "bytes", "time"],
+    ["call", "calls", "by the allocator", "bytes", "wall time"],
     calls.map((entry) => [
       html(entry.is_part ? "code.part" : "code", entry.name),
       count(entry.calls),

@@ -1,5 +1,8 @@
 // RSS over time, stacked by the ledger's rows, beside the ledger of one moment.
 
+const ZOOM_KEYS = { "+": 0.5, "=": 0.5, "-": 2 };
+const NARROWEST_SPAN_NS = 1e4;
+
 const ledgers = data.rss.ledger_over_time;
 const ledgerRows = data.rss.ledger ?? [];
 const teardown = data.window.teardown_ns;
@@ -9,25 +12,65 @@ const peakLedger = ledgerAt(data.rss.ledger_details);
 // The one that the verdict speaks of.
 const judgedLedger = ledgerAt({ time_ns: data.verdict_time_ns }) ?? peakLedger;
 
+// The verdict's two figures, each with the rows that add up to it.
+const LEDGER_SUMS = [
+  ["held_bytes", "freed, still resident", ["retained", "fragmented"]],
+  ["in_use_bytes", "in use", ["live", "rounding", "program_mappings"]],
+];
+const sumOf = ({ name }) => LEDGER_SUMS.findIndex(([, , parts]) => parts.includes(name));
+// From the chart's top to its bottom.
+const stackedRows = ledgerRows.toReversed().sort((a, b) => sumOf(a) - sumOf(b));
+
 function ledgerTable(ledger, when) {
-  const rows = ledgerRows.map(({ name, description }) => {
+  const row = (label, name) => {
     const pair = figureOf(ledger, name);
-    const share = valueOf(pair) ? percent(pair[0] / ledger.rss_bytes) : "";
-    return [
-      html(valueOf(pair) ? "span" : "span.empty", swatch(colour(name)), description),
-      figureCell(pair),
-      share,
-    ];
+    const hasShare = valueOf(pair) > 0 && !isBound(pair);
+    return [label, figureCell(pair), hasShare ? percent(pair[0] / ledger.rss_bytes) : ""];
+  };
+  const rows = stackedRows.flatMap((entry, i) => {
+    const [field, title] = LEDGER_SUMS[sumOf(entry)] ?? [];
+    const opensSum = field && sumOf(entry) !== sumOf(stackedRows[i - 1] ?? {});
+    const kind = (field ? ".term" : "") + (ledger[entry.name] ? "" : ".empty");
+    const own = row(html(`span${kind}`, swatch(colour(entry.name)), entry.description), entry.name);
+    return opensSum ? [row(html("b", title), field), own] : [own];
   });
-  // Top to bottom as in the chart.
-  const body = [...rows.reverse(), [html("b", "RSS"), html("b", bytes(ledger.rss_bytes)), ""]];
   const untouched = figureOf(ledger, "untouched_bytes");
   return [
-    table([when, "", ""], body),
+    table([when, "", ""], [...rows, [html("b", "RSS"), html("b", bytes(ledger.rss_bytes)), ""]]),
     valueOf(untouched) > ledger.rss_bytes / 100 &&
-      note(`${figure(untouched)} more is allocated but was never touched, so is not resident.`),
+      note(`${withMargin(untouched)} more is allocated but was never touched, so is not resident.`),
   ];
 }
+
+const isSurvey = (reading) => "in_use_bytes" in reading;
+
+function readingTable(reading, when) {
+  if (isSurvey(reading)) return ledgerTable(reading, when);
+  const rows = [
+    ["allocated, touched or not", bytes(reading.live_bytes)],
+    [html("b", "RSS"), html("b", bytes(reading.rss_bytes))],
+  ];
+  return [table([when, ""], rows), note("Where the RSS was is not observed: no survey was made then.")];
+}
+
+// The moments that can be pointed at: the surveys, and the ticks where there is no survey to show.
+function readingsIn([from, to]) {
+  const within = (list) => list.filter(({ time_ns: time }) => time >= from && time <= to);
+  const surveys = within(ledgers);
+  const isUnsurveyed = ({ time_ns: time }) =>
+    surveys.length === 0 || time < ledgers[0].time_ns || time > ledgers.at(-1).time_ns;
+  const readings = [...surveys, ...within(data.timeline).filter(isUnsurveyed)];
+  return readings.sort((a, b) => a.time_ns - b.time_ns);
+}
+
+// Widens a span to the nearest tick if it has no reading of its own.
+function spanWithReading([from, to]) {
+  if (readingsIn([from, to]).length > 0) return [from, to];
+  const { time_ns: time } = nearest(data.timeline, (tick) => tick.time_ns - (from + to) / 2);
+  return [Math.min(from, time), Math.max(to, time)];
+}
+
+const hasBound = (name) => present(judgedLedger?.[name]) && isBound(figureOf(judgedLedger, name));
 
 function ledgerBands(chart) {
   // One survey alone is drawn as a column.
@@ -37,11 +80,11 @@ function ledgerBands(chart) {
     times.map((shift) => ({ ...ledger, time: ledger.time_ns + shift })),
   );
   let floor = columns.map(({ time }) => [time, 0]);
-  return ledgerRows.map(({ name }) => {
+  return stackedRows.toReversed().map(({ name }) => {
     const ceiling = floor.map(([time, height], at) => [time, height + columns[at][name]]);
     const band = chart.area([...ceiling, ...floor.reverse()], colour(name));
     floor = ceiling;
-    return columns.length > 0 && configure(band, { class: "band" });
+    return columns.length > 0 && configure(band, { class: hasBound(name) ? "band bound" : "band" });
   });
 }
 
@@ -61,27 +104,34 @@ function markRules(chart) {
   });
 }
 
-function describeMoment(chart, event) {
-  const { timeline, marks } = data;
-  const { px, value } = chart.pointer(event);
-  const { time_ns: time, ...tick } = nearest(timeline, ({ time_ns: at }) => at - value);
-  const near = marks.filter((mark) => Math.abs(chart.x(mark.time_ns) - px) < 5).slice(0, 5);
-  const late = present(teardown) && time >= teardown ? ", during the teardown" : "";
+function timeOf({ time_ns: time }, [from, to]) {
+  const late = present(teardown) && time > teardown ? ", during the teardown" : "";
+  return `at ${moment(time, (to - from) / 200 || 1e6)}${late}`;
+}
+
+function describeReading(reading, span, marks = []) {
+  const figures = isSurvey(reading)
+    ? LEDGER_SUMS.map(([field, title]) => [title, withMargin(figureOf(reading, field))])
+    : [["allocated", bytes(reading.live_bytes)]];
   return [
-    moment(time, (chart.to - chart.from) / 200) + late,
+    timeOf(reading, span),
     [
-      ["RSS", bytes(tick.rss_bytes)],
-      ["in live blocks", bytes(tick.live_bytes)],
-      ...near.map(({ label }) => ["mark", label]),
+      ["RSS", bytes(reading.rss_bytes)],
+      ...figures,
+      ...marks.slice(0, 5).map(({ label }) => ["mark", label]),
     ],
   ];
 }
 
-// Dragging across the chart calls `zoom` with the two times.
-function dragToZoom(chart, target, zoom) {
+// Dragging across the chart calls `zoom` with the two times. A click or a tap calls `pick`.
+function dragToZoom(chart, target, zoom, pick) {
   const selection = svg("rect.selection");
   let start = null;
   const span = (event) => [start, chart.pointer(event).value].sort((a, b) => a - b);
+  const stop = () => {
+    start = null;
+    configure(selection, { width: 0 });
+  };
   chart.add(selection);
   configure(target, {
     onpointerdown(event) {
@@ -92,12 +142,51 @@ function dragToZoom(chart, target, zoom) {
       if (present(start)) configure(selection, chart.box(...span(event), 0, chart.highest));
     },
     onpointerup(event) {
-      const [from, to] = present(start) ? span(event) : [0, 0];
-      start = null;
-      configure(selection, { width: 0 });
-      if (chart.x(to) - chart.x(from) > 8 && to - from > 1e4) zoom([from, to]);
+      if (!present(start)) return;
+      const [from, to] = span(event);
+      stop();
+      if (chart.x(to) - chart.x(from) > 8) zoom([from, to]);
+      else pick(event);
     },
-    onpointercancel: () => (start = null),
+    onpointercancel: stop,
+  });
+}
+
+// The cursor, the tooltip and the table beside the chart always describe the same reading.
+function followReadings(chart, span, view) {
+  const readings = readingsIn(span);
+  const cursor = chart.upright("line.cursor", span[0]);
+  const visit = (reading) => {
+    configure(cursor, { x1: chart.x(reading.time_ns), x2: chart.x(reading.time_ns) });
+    view.show(reading);
+  };
+  const marksNear = (x) => data.marks.filter((mark) => Math.abs(chart.x(mark.time_ns) - x) < 5);
+  const under = (event) => {
+    const { value } = chart.pointer(event);
+    return nearest(readings, ({ time_ns: time }) => time - value);
+  };
+  const target = withTooltip(svg("rect.target.zoomable", chart.whole()), (event) => {
+    visit(under(event));
+    return describeReading(under(event), span, marksNear(chart.pointer(event).px));
+  });
+  configure(target, { onpointerleave: () => visit(view.pinned) });
+  chart.add(cursor);
+  dragToZoom(chart, target, view.zoom, (event) => view.pin(under(event)));
+  chart.add(target);
+  visit(view.pinned);
+
+  const step = (reading) => {
+    view.pin(reading);
+    visit(reading);
+    const description = describeReading(reading, span, marksNear(chart.x(reading.time_ns)));
+    return [reading.time_ns, reading.rss_bytes ?? reading.live_bytes, description];
+  };
+  const zoomBy = (factor) =>
+    view.zoom(span.map((edge) => view.pinned.time_ns + (edge - view.pinned.time_ns) * factor));
+  withKeys(chart, readings, step, () => Math.max(readings.indexOf(view.pinned), 0));
+  return configure(chart.node, {
+    onkeydown: ({ key, ctrlKey, metaKey }) =>
+      key in ZOOM_KEYS && !ctrlKey && !metaKey && zoomBy(ZOOM_KEYS[key]),
   });
 }
 
@@ -122,16 +211,6 @@ function timelineChart(width, [from, to], view) {
     highest: up.to,
   };
 
-  const cursor = chart.upright("line.cursor", from);
-  const point = (ledger) =>
-    configure(
-      cursor,
-      ledger ? { x1: chart.x(ledger.time_ns), x2: chart.x(ledger.time_ns) } : { x1: 0, x2: 0 },
-    );
-  point(view.pinned());
-  const target = withTooltip(svg("rect.target.zoomable", chart.whole()), (event) =>
-    describeMoment(chart, event),
-  );
   const rss = series("rss_bytes");
   chart.add(
     // Before the first survey and after the last, only the total is known.
@@ -141,85 +220,80 @@ function timelineChart(width, [from, to], view) {
     chart.line(series("live_bytes"), colour("ink"), ".dashed"),
     present(teardown) && teardown < to && svg("rect.shade", chart.box(teardown, to, 0, up.to)),
     markRules(chart),
-    cursor,
   );
-  dragToZoom(chart, target, view.zoom);
-  chart.add(target);
+  return followReadings(chart, [from, to], view);
+}
 
-  const visit = (ledger) => {
-    point(ledger);
-    view.show(ledger);
-  };
-  if (ledgers.length > 0) {
-    configure(target, {
-      onpointermove(event) {
-        const { value } = chart.pointer(event);
-        visit(nearest(ledgers, ({ time_ns: time }) => time - value));
-      },
-      onpointerleave: () => visit(view.pinned()),
-    });
-  }
-  return chart.node;
+// [label, reading] for the moments that have a button.
+function namedMoments() {
+  const isPeak = bytes(peakLedger?.rss_bytes) === bytes(data.rss.peak_bytes);
+  const end = isOfThePresent ? "Now" : present(teardown) ? "Before the teardown" : "At the end";
+  const named = [
+    [isPeak ? "At the peak" : "Near the peak", peakLedger],
+    [end, ledgerAt(data.rss.ledger_before_teardown_details)],
+  ];
+  if (!named.some(([, ledger]) => ledger === judgedLedger))
+    named.unshift(["At the verdict", judgedLedger]);
+  return named.filter(([, ledger]) => ledger);
+}
+
+function ledgerLegend([from, to]) {
+  return legend(
+    [html("span.swatch.line"), "RSS"],
+    [html("span.swatch.line.dashed"), "allocated, touched or not"],
+    [swatch(colour("line")), "not surveyed"],
+    ledgerRows.some(({ name }) => hasBound(name)) && "pale, with a dotted edge: an upper bound",
+    present(teardown) && to - teardown > (to - from) / 100 && "faded: the teardown at exit",
+    html("span.hint", "click to pin a moment; drag, or press + and -, to zoom"),
+  );
 }
 
 function ledgerSection() {
-  const ticks = data.timeline;
   const title = "Where the RSS is";
-  if (ticks.length === 0)
+  if (data.timeline.length === 0)
     return card(title, null, note("Not observed: the trace has no reading of RSS in this time."));
   if (!isTraced) return card(title, null, html("div.ledger.flow", ledgerTable(judgedLedger, "now")));
 
-  const whole = [ticks[0].time_ns, ticks.at(-1).time_ns];
+  const all = readingsIn([0, Infinity]);
+  const whole = [all[0].time_ns, all.at(-1).time_ns];
+  const named = namedMoments();
   const side = html("div.ledger.flow");
   const reset = html("button", { hidden: true, onclick: () => view.zoom(whole) }, "Whole run");
-  let [span, pinned] = [whole, undefined];
+  let [span, buttons] = [whole, null];
   const view = {
-    pinned: () => pinned,
-    show: (ledger) =>
-      ledger &&
-      fill(
-        side,
-        ledgerTable(ledger, `at ${moment(ledger.time_ns, (span[1] - span[0]) / 200 || 1e6)}`),
-      ),
-    zoom(next) {
-      span = next;
-      reset.hidden = span === whole;
+    pinned: judgedLedger ?? all.at(-1),
+    show: (reading) => fill(side, readingTable(reading, timeOf(reading, span))),
+    pin(reading) {
+      view.pinned = reading;
+      buttons?.mark(named.findLastIndex(([, ledger]) => ledger === reading));
+    },
+    zoom([from, to]) {
+      if (to - from < NARROWEST_SPAN_NS) return;
+      span = spanWithReading([Math.max(from, whole[0]), Math.min(to, whole[1])]);
+      reset.hidden = span[0] === whole[0] && span[1] === whole[1];
+      const readings = readingsIn(span);
+      if (!readings.includes(view.pinned))
+        view.pin(nearest(readings, ({ time_ns: time }) => time - view.pinned.time_ns));
       hideTooltip();
       chart.redraw();
     },
   };
   const chart = responsive("div.chart", (width) => timelineChart(width, span, view));
-  const stops = [
-    ["At the peak", peakLedger],
-    ["At the end", ledgerAt(data.rss.ledger_before_teardown_details)],
-  ];
-  const isJudged = ([, ledger]) => ledger === judgedLedger;
-  if (!stops.some(isJudged)) stops.unshift(["At the verdict", judgedLedger]);
-  const moments =
-    present(peakLedger) &&
-    choice(
-      stops.map(([label]) => label),
-      (index) => {
-        pinned = stops[index][1];
-        view.show(pinned);
-        chart.redraw();
-      },
-      stops.findIndex(isJudged),
+  const goTo = (index) => {
+    view.pinned = named[index][1];
+    if (!readingsIn(span).includes(view.pinned)) view.zoom(whole);
+    view.show(view.pinned);
+    chart.redraw();
+  };
+  if (named.length > 0)
+    buttons = choice(
+      named.map(([label]) => label),
+      goTo,
+      named.findLastIndex(([, ledger]) => ledger === judgedLedger),
     );
-  if (!moments)
-    fill(side, note("The ledger was not observed: the trace has no survey in this time."));
-  const key = legend(
-    [html("span.swatch.line"), "RSS"],
-    [html("span.swatch.line.dashed"), "live blocks, touched or not"],
-    [swatch(colour("line")), "not surveyed"],
-    present(teardown) &&
-      whole[1] - teardown > (whole[1] - whole[0]) / 100 &&
-      "faded: the teardown at exit",
-    "drag to zoom",
-  );
   return card(
     title,
-    [reset, moments],
-    html("div.split.wide-left", html("div.flow", chart, key), side),
+    [reset, buttons],
+    html("div.split.wide-left", html("div.flow", chart, ledgerLegend(whole)), side),
   );
 }

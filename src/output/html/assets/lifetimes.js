@@ -17,7 +17,7 @@ function describeCell({ group, bucket, freed, live }) {
     `${bucketText(sizes, group, bytes)}, aged ${bucketText(ages, bucket, duration)}`,
     [
       ["freed", blocks(freed)],
-      ["still in use", blocks(live)],
+      ["still allocated", blocks(live)],
     ],
   ];
 }
@@ -59,7 +59,7 @@ function heatMap(width, cells) {
       ),
     ),
   );
-  return chart.node;
+  return withKeys(chart, cells, (cell) => [cell.bucket + 0.5, cell.group + 0.5, describeCell(cell)]);
 }
 
 function lifetimesCard() {
@@ -68,7 +68,7 @@ function lifetimesCard() {
   if (cells.length === 0) return card(title, null, note("Not observed: no block was sampled."));
   const key = legend(
     [swatch(colour("fragmented")), "freed at that age"],
-    [swatch(colour("live")), "mostly still in use"],
+    [swatch(colour("live")), "mostly still allocated"],
   );
   const most = count(largest(cells.map(({ blocks }) => blocks)));
   const source = data.lifetimes_exact ? "Exact." : "Estimated from samples.";

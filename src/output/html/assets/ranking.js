@@ -11,6 +11,7 @@ const PAINTS = [
   "lazy_free",
   "files",
 ];
+const KEY_STEPS = 50;
 const FORMATS = { bytes, ratio, count, ns: duration };
 
 const predicted = data.kind === "predicted";
@@ -90,42 +91,49 @@ function podiumSection() {
 
 const pointsOf = ({ timeline }) => timeline.map((point) => [point.time_ns, point.rss_bytes]);
 
-function historyChart(width, drawn) {
-  const all = drawn.flatMap(pointsOf);
+// The axes are those of all the results, so that switching one off moves no other.
+function historyChart(width, results, shown) {
+  const all = results.flatMap(pointsOf);
   const across = linearAxis("time", 0, largest(all.map(([time]) => time)), width / 100);
-  const chart = plot(
-    "RSS over time",
-    width,
-    320,
-    across,
-    heightAxis("bytes", largest(all.map(([, rss]) => rss))),
-  );
-  chart.add(drawn.map((result) => chart.line(pointsOf(result), paintOf(result))));
-  chart.add(
-    withTooltip(svg("rect.target", chart.whole()), (event) => {
-      const { value } = chart.pointer(event);
-      const rssOf = (points) =>
-        value > points.at(-1)[0]
-          ? "ended"
-          : mark + bytes(nearest(points, ([time]) => time - value)[1]);
-      return [
-        moment(value, across.to / 200),
-        drawn.map((result) => [nameOf(result), rssOf(pointsOf(result))]),
-      ];
+  const up = heightAxis("bytes", largest(all.map(([, rss]) => rss)));
+  const chart = plot("RSS over time", width, 320, across, up);
+  const rssAt = (time, points) =>
+    time > points.at(-1)[0] ? null : nearest(points, ([at]) => at - time)[1];
+  const describe = (time) => [
+    moment(time, across.to / 200),
+    shown.map((result) => {
+      const rss = rssAt(time, pointsOf(result));
+      return [nameOf(result), present(rss) ? mark + bytes(rss) : "ended"];
     }),
+  ];
+  chart.add(
+    shown.map((result) => chart.line(pointsOf(result), paintOf(result))),
+    withTooltip(svg("rect.target", chart.whole()), (event) => describe(chart.pointer(event).value)),
   );
-  return chart.node;
+  const times = range(0, KEY_STEPS + 1).map((i) => (across.to * i) / KEY_STEPS);
+  return withKeys(chart, times, (time) => [
+    time,
+    largest(shown.map((result) => rssAt(time, pointsOf(result)))),
+    describe(time),
+  ]);
 }
 
 function historySection() {
   const drawn = ranked.filter(({ timeline }) => timeline.length > 1);
   if (drawn.length === 0) return null;
-  return card(
-    "RSS over time",
-    null,
-    responsive("div.chart", (width) => historyChart(width, drawn)),
-    legend(...drawn.map(nameOf)),
-  );
+  const hidden = new Set();
+  const shown = () => drawn.filter((result) => !hidden.has(result));
+  const chart = responsive("div.chart", (width) => historyChart(width, drawn, shown()));
+  const switchFor = (result) => {
+    const onclick = ({ currentTarget: button }) => {
+      if (!hidden.delete(result)) hidden.add(result);
+      button.setAttribute("aria-pressed", !hidden.has(result));
+      chart.redraw();
+    };
+    return html("button.switch", { onclick, "aria-pressed": "true" }, nameOf(result));
+  };
+  const hint = html("span.hint", "switch a curve off to see what it covers");
+  return card("RSS over time", null, chart, legend(...drawn.map(switchFor), hint));
 }
 
 function figuresSection() {

@@ -4,7 +4,7 @@ const SIZE_MEASURES = isTraced
   ? [
       { title: "Blocks", field: "allocations", kind: "count" },
       { title: "Bytes", field: "usable_bytes", kind: "bytes" },
-      { title: "Still in use", field: "live_bytes", kind: "bytes" },
+      { title: "Still allocated", field: "live_bytes", kind: "bytes" },
     ]
   : [
       { title: "Live blocks", field: "live_blocks", kind: "count" },
@@ -18,14 +18,14 @@ function describeSizeClass({ usable_bytes: usable, ...entry }) {
     ? `${count(entry.min_bytes)} to ${count(entry.max_bytes)} bytes`
     : `${bytes(entry.min_bytes)} or more`;
   const ever = [
-    ["allocated", `${plural(entry.allocations, "block")}, ${bytes(usable)}`],
+    ["ever allocated", `${plural(entry.allocations, "block")}, ${bytes(usable)}`],
     ["rounding", usable > 0 && `${percent(1 - entry.requested_bytes / usable)} of that`],
   ];
   return [
     title,
     [
       ...(isTraced ? ever : []),
-      ["still in use", `${plural(entry.live_blocks, "block")}, ${bytes(entry.live_bytes)}`],
+      ["still allocated", `${plural(entry.live_blocks, "block")}, ${bytes(entry.live_bytes)}`],
     ],
   ];
 }
@@ -63,7 +63,7 @@ function sizesChart(width, { field, kind }) {
       ),
     ]),
   );
-  return chart.node;
+  return withKeys(chart, used, (i) => [i + 0.5, classes[i][field], describeSizeClass(classes[i])]);
 }
 
 function sizesCard() {

@@ -64,10 +64,14 @@ const limitOf = (limit) => (limit < 2 ** 63 ? limit : null);
 
 const valueOf = (figure) => figure?.[0] ?? 0;
 const looksEstimated = ([value, error]) => error > 0.005 * Math.abs(value);
-const figure = observed((pair) => (looksEstimated(pair) ? "~" : "") + bytes(pair[0]));
-const withMargin = observed((pair) =>
-  looksEstimated(pair) ? `${bytes(pair[0])} \u00b1 ${bytes(pair[1])}` : bytes(pair[0]),
+// Anything from 0 to the value. JSON rounds a value to the nearest byte, and its error up.
+const isBound = ([value, error]) => value > 0 && error >= value && error <= value + 1;
+const hasMargin = (pair) => present(pair) && looksEstimated(pair) && !isBound(pair);
+const figure = observed(
+  (pair) => (isBound(pair) ? "up to " : hasMargin(pair) ? "~" : "") + bytes(pair[0]),
 );
+const margin = (pair) => (hasMargin(pair) ? ` \u00b1 ${bytes(pair[1])}` : "");
+const withMargin = (pair) => figure(pair) + margin(pair);
 
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);

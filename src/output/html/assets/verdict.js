@@ -1,16 +1,13 @@
 // The answer, the findings behind it, and what was traced.
 
 const isTraced = data.traced !== false;
+const isOfThePresent = data.process.state === "running" && !data.window.narrowed;
 
 // "saves ~380 MiB now, up to 20 MiB at the peak", or nothing.
 function savingsOf(cure) {
-  const amount = (pair) => {
-    const [value, error] = pair;
-    return value > 0 && value === error ? `up to ${bytes(value)}` : value < error ? "little" : figure(pair);
-  };
-  const isPresent = data.process.state === "running" && !data.window.narrowed;
+  const amount = (pair) => (hasMargin(pair) && pair[0] < pair[1] ? "little" : figure(pair));
   const parts = [
-    ["saves_now_bytes", isPresent ? "now" : "at the end"],
+    ["saves_now_bytes", isOfThePresent ? "now" : "at the end"],
     ["saves_at_peak_bytes", "at the peak"],
   ]
     .filter(([field]) => present(cure[field]))
@@ -31,7 +28,7 @@ function firstCureTile() {
 }
 
 function verdictSection() {
-  const judged = (field) => figure(figureOf(judgedLedger, field));
+  const judged = (field) => figureCell(figureOf(judgedLedger, field));
   const [answer, ...more] = data.verdict;
   return html(
     "section",
@@ -41,7 +38,7 @@ function verdictSection() {
     html(
       "div.tiles",
       tile("RSS", judged("rss_bytes")),
-      tile([swatch(colour("live")), "In use, in the heap"], judged("used_bytes")),
+      tile([swatch(colour("live")), "In use"], judged("in_use_bytes")),
       tile([swatch(colour("retained")), "Freed, still resident"], judged("held_bytes")),
       firstCureTile() ??
         (isTraced
@@ -51,16 +48,8 @@ function verdictSection() {
   );
 }
 
-function copyButton(text) {
-  const button = html(
-    "button",
-    {
-      onclick: () => navigator.clipboard.writeText(text).then(() => fill(button, "Copied")),
-    },
-    "Copy",
-  );
-  return navigator.clipboard && button;
-}
+const isForPasting = (kind, setting) =>
+  kind === "environment" || (kind === "action" && /^(malltrace|SELECT) /.test(setting));
 
 function cureBox({ kind, setting, note: text, ...cure }) {
   return html(
@@ -69,7 +58,7 @@ function cureBox({ kind, setting, note: text, ...cure }) {
       "div.controls",
       html("code", kind === "avoid" && "Avoid: ", setting),
       html("span.note", savingsOf(cure)),
-      kind === "environment" && copyButton(setting),
+      isForPasting(kind, setting) && copyButton(setting),
     ),
     note(text),
   );
@@ -103,7 +92,7 @@ function curesSection() {
 function findingBox(finding, index) {
   const atStake = figureOf(finding, "bytes_at_stake");
   const stakes = [
-    valueOf(atStake) > 0 && figure(atStake),
+    valueOf(atStake) > 0 && withMargin(atStake),
     present(finding.ns_at_stake) && `${duration(finding.ns_at_stake)} of CPU time`,
   ].filter(Boolean);
   const evidence = (text) =>
@@ -114,7 +103,7 @@ function findingBox(finding, index) {
       "div.title",
       html("h3", `${index + 1}. ${finding.id} (${finding.severity})`),
       stakes.length > 0 &&
-        html("span.stake", { title: withMargin(atStake) }, `${stakes.join(", ")} at stake`),
+        html(`span.stake.${finding.severity}-level`, `${stakes.join(", ")} at stake`),
     ),
     html("div.flow", html("p.summary", finding.summary), finding.evidence_lines.map(evidence)),
   );
@@ -148,6 +137,7 @@ function processSection() {
     null,
     definitions([
       ["Command", lines([process.arguments?.join(" ") || process.executable])],
+      ["Host", process.host],
       [
         "Started",
         `${new Date(process.start_unix_ns / 1e6).toISOString().slice(0, 19).replace("T", " ")} UTC`,
