@@ -9,6 +9,7 @@
 #include "output/html/service.h"
 #include "output/json/report.h"
 #include "output/json/service.h"
+#include "output/text/brief.h"
 #include "output/text/report.h"
 #include "output/text/service.h"
 #include "output/text/sites.h"
@@ -17,7 +18,7 @@
 enum { SITES_BY_DEFAULT = 20 };
 
 static struct {
-    gboolean json, sites, check;
+    gboolean brief, json, sites, check;
     char *html, *from, *to, *fail_on, **ignored;
     int limit;
 } flags = {.limit = SITES_BY_DEFAULT};
@@ -25,6 +26,8 @@ static struct {
 static struct gate gate;
 
 static const GOptionEntry options[] = {
+    {"brief", 0, 0, G_OPTION_ARG_NONE, &flags.brief, "Print only what fits one screen of 80 by 24",
+     NULL},
     {"json", 0, 0, G_OPTION_ARG_NONE, &flags.json, "Print JSON, with sizes in bytes", NULL},
     {"html", 0, 0, G_OPTION_ARG_FILENAME, &flags.html, "Write one self-contained page", "FILE"},
     {"sites", 0, 0, G_OPTION_ARG_NONE, &flags.sites, "Print the call sites with their stacks",
@@ -52,7 +55,7 @@ static const struct cli_syntax syntax = {
         "newest trace. A process that is not traced is read from outside, with no stop.\n"
         "--tree, --unit, --cgroup or a directory of traces gives one answer for a whole service.\n"
         "A TIME is 90s or 1m30s from the start, -5m from the end, 14:05, or a mark's label.",
-    .examples = "  malltrace report $(pidof mariadbd)\n"
+    .examples = "  malltrace report --brief $(pidof mariadbd)\n"
                 "  malltrace report --from -10m --html report.html mariadbd.4711.mtrace",
     .options = options,
     .most = 1,
@@ -68,6 +71,8 @@ static bool write_report(FILE *out, void *context, GError **error)
         json_write(out, json_report(report));
     else if (flags.sites)
         text_sites(out, report, flags.limit ? (size_t)flags.limit : SIZE_MAX);
+    else if (flags.brief)
+        text_brief(out, report);
     else
         text_report(out, report);
     return true;
@@ -99,7 +104,10 @@ static void suggest_next(const struct report *report)
         cli_note("wrote %s", flags.html);
     if (flags.json || flags.check)
         return;
-    if (!model_is_traced(report->model))
+    g_autofree char *pid = g_strdup_printf("%d", report->model->visible_pid);
+    if (flags.brief)
+        cli_next("report", report->model->visible_pid ? pid : path);
+    else if (!model_is_traced(report->model))
         suggest_after_a_look(report);
     else if (flags.sites)
         cli_next("export --format pprof -o heap.pb.gz", path);
@@ -137,6 +145,8 @@ static bool write_service(FILE *out, void *service, G_GNUC_UNUSED GError **error
         html_service_write(out, service);
     else if (flags.json)
         json_write(out, json_service(service));
+    else if (flags.brief)
+        text_service_brief(out, service);
     else
         text_service(out, service, flags.limit ? (size_t)flags.limit : SIZE_MAX);
     return true;
@@ -166,6 +176,8 @@ int verb_report(int argc, char **argv)
     cli_parse(&syntax, &argc, &argv);
     if (flags.html && (flags.json || flags.sites))
         return cli_usage_error("--html goes with neither --json nor --sites");
+    if (flags.brief && (flags.html || flags.json || flags.sites))
+        return cli_usage_error("--brief goes with none of --html, --json and --sites");
     if (flags.limit < 0)
         return cli_usage_error("--limit takes a number of sites, or 0 for all");
 

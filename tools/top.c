@@ -21,20 +21,25 @@ struct top {
 };
 
 static double interval_seconds = 1;
+static gboolean is_batch;
+static int most_frames;
 
 static const GOptionEntry options[] = {
     {"interval", 'i', 0, G_OPTION_ARG_DOUBLE, &interval_seconds, "Time between updates (default 1)",
      "SECONDS"},
+    {"batch", 0, 0, G_OPTION_ARG_NONE, &is_batch, "Print plain frames, for a pipe or a file", NULL},
+    {"count", 'n', 0, G_OPTION_ARG_INT, &most_frames, "The same, and stop after this many", "N"},
     SELECTION_OPTIONS,
     {0},
 };
 
 static const struct cli_syntax syntax = {
     .arguments = "[PID|TRACE|DIRECTORY]",
-    .summary = "Show a process live: RSS against bytes in use, rates, findings, kernel\n"
+    .summary = "Show a process live: RSS against allocated bytes, rates, findings, kernel\n"
                "calls and callers. The default is the newest trace.\n\n"
                "Keys: q quits, p pauses, s sorts the callers, w charts the whole run.",
-    .examples = "  malltrace top $(pidof mariadbd)\n",
+    .examples = "  malltrace top $(pidof mariadbd)\n"
+                "  malltrace top --batch --interval 60 $(pidof mariadbd) >> memory.log\n",
     .options = options,
     .most = 1,
 };
@@ -79,22 +84,53 @@ static bool obey(struct top_view *view, int key)
     return key != 'q' && key != 'Q' && key != SCREEN_GONE;
 }
 
+static void draw(const struct top *top)
+{
+    if (top->service)
+        top_service_draw(top->service, top->view.paused, top->view.trouble);
+    else
+        top_view_draw(&top->view);
+}
+
+// How long to wait after a look that began then.
+static int64_t rest_us(int64_t start_us)
+{
+    return MAX((int64_t)(interval_seconds * G_USEC_PER_SEC),
+               WAIT_PER_LOOK * (g_get_monotonic_time() - start_us));
+}
+
+// A packed trace says that its process ran, but has nothing more to show.
+static bool can_change(const struct top *top)
+{
+    return top->service ? top->service->running > 0 : top->model->visible_pid > 0;
+}
+
+// Until the process has ended. Stale figures are never printed as new ones.
+static void run_batch(struct top *top)
+{
+    screen_open_batch();
+    int64_t start_us = g_get_monotonic_time();
+    for (int frames_left = most_frames; !top->trouble; look_again(top)) {
+        draw(top);
+        if (fflush(stdout) != 0 || !can_change(top) || (most_frames && --frames_left == 0))
+            return;
+        g_usleep((gulong)rest_us(start_us));
+        start_us = g_get_monotonic_time();
+    }
+    cli_note("%s", top->trouble->message);
+}
+
 static void run(struct top *top)
 {
-    int64_t interval_us = (int64_t)(interval_seconds * G_USEC_PER_SEC);
-    int64_t due_us = g_get_monotonic_time() + interval_us, wait_us;
+    int64_t due_us = g_get_monotonic_time() + rest_us(g_get_monotonic_time()), wait_us;
     do {
         int64_t start_us = g_get_monotonic_time();
         if (start_us >= due_us) {
             if (!top->view.paused)
                 look_again(top);
-            int64_t end_us = g_get_monotonic_time();
-            due_us = end_us + MAX(interval_us, WAIT_PER_LOOK * (end_us - start_us));
+            due_us = g_get_monotonic_time() + rest_us(start_us);
         }
-        if (top->service)
-            top_service_draw(top->service, top->view.paused, top->view.trouble);
-        else
-            top_view_draw(&top->view);
+        draw(top);
         wait_us = MAX(due_us - g_get_monotonic_time(), 0);
     } while (obey(&top->view, screen_wait((int)(wait_us / 1000) + 1)));
 }
@@ -104,6 +140,8 @@ int verb_top(int argc, char **argv)
     cli_parse(&syntax, &argc, &argv);
     if (!(interval_seconds >= 0.1 && interval_seconds <= 3600))
         return cli_usage_error("--interval must be from 0.1 to 3600 seconds");
+    if (most_frames < 0)
+        return cli_usage_error("--count takes a number of frames, or 0 for no limit");
     g_autoptr(GError) error = NULL;
     struct top top = {.selection = selection_from(argv[0])};
     struct model *model = NULL;
@@ -117,12 +155,13 @@ int verb_top(int argc, char **argv)
                                         top.service ? top.service->selection : NULL, NULL);
     g_autofree char *operand = g_strdup(!model ? NULL : argv[0] ? argv[0] : model->path);
 
-    if (screen_open(&error)) {
+    if (is_batch || most_frames)
+        run_batch(&top);
+    else if (screen_open(&error))
         run(&top);
-        screen_close();
-    } else {
+    screen_close();
+    if (error)
         cli_error(error);
-    }
     cli_next(next, operand);
     service_free(top.service);
     monitor_clear(&top.monitor);

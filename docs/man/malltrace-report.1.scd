@@ -6,7 +6,7 @@ malltrace-report - say where the memory is, why, and what to change
 
 # SYNOPSIS
 
-*malltrace report* [*--json* | *--html* _FILE_ | *--sites*] [*--check*] [*--from* _TIME_] [*--to* _TIME_] [_TRACE_ | _PID_ | _DIRECTORY_]
+*malltrace report* [*--brief* | *--json* | *--html* _FILE_ | *--sites*] [*--check*] [*--from* _TIME_] [*--to* _TIME_] [_TRACE_ | _PID_ | _DIRECTORY_]
 
 # DESCRIPTION
 
@@ -24,9 +24,15 @@ whole service, with shared memory counted once.
 
 A figure is exact unless it is marked. *~* is an estimate, *+/-* the range that
 holds the true value 19 times in 20, and *<* an upper bound. What could not be
-seen is "not observed", with the reason.
+seen is "not observed", with the reason. Bytes are _allocated_ until they are
+freed, and _in use_ if they are also resident. The date in the first line is
+that of the last reading, in the reader's time zone.
 
 # OPTIONS
+
+*--brief*
+	Print only what fits one screen of 80 by 24: the answer, the gravest
+	findings, the best cures and the largest holder.
 
 *--json*
 	Print one object. Sizes are bytes, times are nanoseconds from the start of

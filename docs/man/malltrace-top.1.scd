@@ -6,11 +6,11 @@ malltrace-top - show a traced process live
 
 # SYNOPSIS
 
-*malltrace top* [*--interval* _SECONDS_] [_PID_|_TRACE_]
+*malltrace top* [*--interval* _SECONDS_] [*--batch*] [*--count* _N_] [_PID_|_TRACE_]
 
 # DESCRIPTION
 
-Shows a process that runs under the shim: its RSS against its bytes in use, now
+Shows a process that runs under the shim: its RSS against its allocated bytes, now
 and as a chart; its rates of allocations, page faults and CPU time; the findings
 of *malltrace-report*(1), each with its first cure; its kernel memory calls; and
 the functions that hold the most memory. With no operand it shows the newest
@@ -30,6 +30,13 @@ says which it was. When it runs another program, *top* follows.
 *-i*, *--interval* _SECONDS_
 	Time between updates, from 0.1 to 3600. The default is 1. When reading a
 	large process takes long, the wait grows to four times as long as that.
+
+*--batch*
+	Print each update as plain lines and a blank one, for a pipe or a file,
+	without the chart. It stops when the process has ended.
+
+*-n*, *--count* _N_
+	The same, and stop after _N_ updates.
 
 *--tree* _PID_
 	Take a whole service: this process and its descendants.
@@ -52,7 +59,7 @@ says which it was. When it runs another program, *top* follows.
 	Pause, or go on.
 
 *s*
-	Sort the callers by bytes allocated, or by bytes in use.
+	Sort the callers by bytes ever allocated, or by those that still are.
 
 *w*
 	Chart the whole run, or the last two minutes.
@@ -67,8 +74,8 @@ says which it was. When it runs another program, *top* follows.
 
 # EXIT STATUS
 
-0 after *q*; 1 if there is no trace, or no terminal to draw on; 2 for wrong
-usage. Scripts use *malltrace report --json* instead.
+0 after *q* or the last batch; 1 if there is no trace, or no terminal and no
+*--batch*; 2 for wrong usage. For figures, scripts use *malltrace report --json*.
 
 # EXAMPLES
 

@@ -83,6 +83,19 @@ const char *cure_risk_name(enum cure_risk risk)
     return names[risk];
 }
 
+const char *cure_cost_in_words(const struct cure *cure)
+{
+    static const char *const costs[] = {
+        [RISK_NONE] = NULL,
+        [RISK_SLOWER] = "can be slower",
+        [RISK_OTHER_ALLOCATOR] = NULL, // which its setting shows
+        [RISK_FILLS_AGAIN] = "no restart; it fills up again",
+        [RISK_SERIALISES] = "threads then wait for a shared lock",
+        [RISK_PROGRAM_CHANGE] = NULL,
+    };
+    return costs[cure_risk(cure)];
+}
+
 // An allocator that has nothing for an ailment gets the advice for an unknown one.
 static const struct cure_row *table_for(const struct allocator *allocator, enum ailment ailment)
 {

@@ -135,6 +135,9 @@ GArray *cures_new(void);
 enum cure_risk cure_risk(const struct cure *cure);
 const char *cure_risk_name(enum cure_risk risk);
 
+// Its risk in a few words, for where its note has no room; NULL if the setting says it all.
+const char *cure_cost_in_words(const struct cure *cure);
+
 // False if the row does not hold for this process, or is in force already.
 bool cure_from_row(const struct cure_row *row, const struct cure_facts *facts, struct cure *cure);
 

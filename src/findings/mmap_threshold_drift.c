@@ -19,9 +19,9 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
         BYTES(finding->bytes_at_stake.value));
     bool is_traced = model_is_traced(analysis->model);
     g_autofree char *when = g_strdup_printf(
-        "That was %s%s%s into the run. ",
+        "The block%s%s was freed %s into the run. ", thresholds.site ? " allocated by " : "",
         thresholds.site ? callers_attribute(analysis->model->symbols, thresholds.site).caller : "",
-        thresholds.site ? ", " : "", DURATION(thresholds.raised_ns));
+        DURATION(thresholds.raised_ns));
     finding_evidence(
         finding,
         "%sSince then blocks up to that size come from the heap instead of "

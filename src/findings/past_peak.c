@@ -63,11 +63,12 @@ bool rule_past_peak(const struct analysis *analysis, struct finding *finding)
     finding_summary(finding,
                     "RSS stays at a past peak: %s keeps %s that the program no longer needs.",
                     analysis->model->backend.name, FIGURE(finding->bytes_at_stake));
-    finding_evidence(
-        finding, "Bytes in use peaked at %s after %s. %s later they were %s, but RSS was still %s.",
-        BYTES(causes.demand.earlier_bytes), DURATION(causes.demand.earlier_ns),
-        DURATION(ledger->time_ns - causes.demand.earlier_ns), FIGURE(ledger->used_bytes),
-        BYTES(ledger->rss_bytes));
+    finding_evidence(finding,
+                     "The heap's bytes in use peaked at %s after %s. %s later they were %s, but "
+                     "RSS was still %s.",
+                     BYTES(causes.demand.earlier_bytes), DURATION(causes.demand.earlier_ns),
+                     DURATION(ledger->time_ns - causes.demand.earlier_ns),
+                     FIGURE(ledger->used_bytes), BYTES(ledger->rss_bytes));
     explain_cached_top(finding, analysis);
     finding_evidence(finding, "The program can reuse that memory; other processes cannot.");
     finding_measure(finding, "peak_used_bytes", UNIT_BYTES,

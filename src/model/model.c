@@ -68,7 +68,7 @@ void model_free(struct model *model)
                      model->threads.items, model->ticks.items,     model->surveys.items,
                      model->marks.items,   model->releases.items,  model->arenas.items,
                      model->modules.items, model->sites.items,     model->samples.items,
-                     model->history.error};
+                     model->history.error, model->process.host};
     for (size_t i = 0; i < G_N_ELEMENTS(owned); i++)
         g_free(owned[i]);
     g_strfreev(model->process.arguments);

@@ -24,6 +24,7 @@ struct model_process {
     enum wire_huge_pages huge_pages; // the system's setting
     uint64_t start_realtime_ns;
     char *name, *executable;
+    char *host; // empty if the trace does not say
     GStrv arguments;
     GStrv settings; // NAME=value: the allocators' and the shim's variables
 };

@@ -2,7 +2,8 @@
 
 #include "findings/holding.h"
 #include "report/post_mortem.h"
-// A ledger this close to the kernel's high-water mark is the peak.
+
+// RSS this close to the kernel's high-water mark is not worth setting against it.
 #define PEAK_SHARE 0.97
 
 // Bytes in use that stayed below this share of RSS cannot be what made it so large.
@@ -19,12 +20,6 @@ static bool has_current(const struct report *report, const char *id)
     return finding && !finding->is_over;
 }
 
-// A pool that the program maps itself is as much in use as its blocks are.
-static double in_use_bytes(const struct ledger *ledger)
-{
-    return ledger->used_bytes.value + figure_or_zero(ledger->rows[LEDGER_PROGRAM_MAPPINGS]);
-}
-
 static void append_use(GString *text, const struct report *report)
 {
     const struct ledger *ledger = report->ledger;
@@ -33,8 +28,8 @@ static void append_use(GString *text, const struct report *report)
     if (!figure_is_observed(ledger->used_bytes) || has_current(report, "bypassed"))
         return;
     g_string_append_printf(text, " for %s%s in use",
-                           figure_is_bound(ledger->used_bytes) && is_large ? "at most " : "",
-                           BYTES(in_use_bytes(ledger)));
+                           figure_is_bound(ledger->in_use_bytes) && is_large ? "at most " : "",
+                           BYTES(ledger->in_use_bytes.value));
     if (finding_is_worth_memory(mapped.value, (double)ledger->rss_bytes))
         g_string_append_printf(text, ", %s of it in the program's own mappings", FIGURE(mapped));
 }
@@ -44,20 +39,22 @@ static char *describe_rss(const struct report *report)
 {
     const struct analysis *analysis = report->analysis;
     if (!report->ledger && figure_is_observed(analysis->totals.peak_live_bytes))
-        return g_strdup_printf("RSS was not observed; bytes in use peaked at %s",
+        return g_strdup_printf("RSS was not observed; allocated bytes peaked at %s",
                                BYTES(analysis->totals.peak_live_bytes.value));
     if (!report->ledger)
         return g_strdup("RSS was not observed");
     double rss = (double)report->ledger->rss_bytes,
            peak = (double)analysis->timeline.peak_rss_bytes;
-    bool is_below_peak = rss < PEAK_SHARE * peak;
+    // The rest of the sentence is of the ledger's moment, so its RSS is never swapped for the peak.
+    bool is_below_peak = is_now(report) ? rss < PEAK_SHARE * peak
+                                        : rss < peak && !g_str_equal(BYTES(rss), BYTES(peak));
     GString *text = g_string_new("RSS ");
     if (is_now(report))
         g_string_append_printf(text, "is %s", BYTES(rss));
     else if (is_below_peak)
         g_string_append_printf(text, "was %s", BYTES(rss));
     else
-        g_string_append_printf(text, "peaked at %s", BYTES(fmax(rss, peak)));
+        g_string_append_printf(text, "peaked at %s", BYTES(rss));
     if (is_below_peak)
         g_string_append_printf(text, " (peak %s)", BYTES(peak));
     append_use(text, report);
@@ -76,7 +73,7 @@ static void answer_healthy(GPtrArray *answer, const struct report *report, const
         !finding_is_worth_memory(spare.value, (double)ledger->rss_bytes))
         sentences_add(answer, "Another allocator would not lower it by much.%s",
                       report->analysis->sites.caller_count
-                          ? " To use less, shrink what is listed below."
+                          ? " To use less, shrink what holds the most."
                           : "");
 }
 
@@ -141,7 +138,7 @@ static void rule_out_a_leak(GPtrArray *answer, const struct report *report)
     if (most < NO_LEAK_SHARE * (double)report->ledger->rss_bytes)
         sentences_add(answer, "That is not a leak: bytes in use never passed %s.", BYTES(most));
     else if (analysis->growth[GROWTH_HEAP].state == GROWTH_LEVEL)
-        sentences_add(answer, "That is not a leak: bytes in use are not growing.");
+        sentences_add(answer, "That is not a leak: allocated bytes are not growing.");
 }
 
 static bool is_about_freed_memory(const struct report *report, const struct finding *finding)
@@ -154,8 +151,8 @@ static bool is_about_freed_memory(const struct report *report, const struct find
 
 static void name_the_cure(GPtrArray *answer, const struct report *report)
 {
-    const struct cure *cure = report->prescription.applied;
-    if (!cure || cure != report->prescription.cures->pdata[0])
+    const struct cure *cure = prescription_headline(&report->prescription);
+    if (!cure)
         return;
     g_autofree char *saving = prescription_saving_in_words(report->analysis, cure);
     if (saving)
@@ -209,8 +206,8 @@ static void name_the_holder(GPtrArray *answer, const struct report *report)
         return;
     g_autofree char *words = holding_in_words(holding),
                     *query = holding_query(report->model, holding);
-    sentences_add(answer, "It %s %s.", report->model->state == TRACE_RUNNING ? "holds" : "held",
-                  words);
+    sentences_add(answer, "The program %s %s.",
+                  report->model->state == TRACE_RUNNING ? "holds" : "held", words);
     if (query && report->health == HEALTH_PROBLEM)
         sentences_add(answer, "To find that connection: %s", query);
     if (holding->subsystem)

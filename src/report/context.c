@@ -1,5 +1,7 @@
 #include "report/context.h"
 
+#include "words/occasion.h"
+
 #include <signal.h>
 
 static void append_state(GString *line, const struct model *model)
@@ -72,7 +74,11 @@ char *context_headline(const struct analysis *analysis)
     const struct model *model = analysis->model;
     unsigned threads = analysis->timeline.peak_threads;
     GString *line = g_string_new(NULL);
-    g_string_printf(line, "%s (pid %u), ", model->process.name, model->process.pid);
+    g_string_assign(line, model->process.name);
+    occasion_append_host(line, model->process.host);
+    g_string_append_printf(line, ", pid %u", model->process.pid);
+    occasion_append_date(line, model->process.start_realtime_ns + model->duration_ns);
+    g_string_append(line, ", ");
     append_state(line, analysis->model);
     if (threads)
         g_string_append_printf(line, ", %s thread%s", COUNT(threads), PLURAL(threads));
@@ -140,11 +146,11 @@ GPtrArray *context_caveats(const struct analysis *analysis)
             "out.",
             BYTES(model->cut_bytes));
     if (model->process.forked)
-        sentences_add(
-            caveats,
-            "This is a fork child of pid %u: its RSS and bytes in use include what it inherited, "
-            "whose age counts from the fork.",
-            model->process.parent_pid);
+        sentences_add(caveats,
+                      "This is a fork child of pid %u: its RSS and allocated bytes include what it "
+                      "inherited, "
+                      "whose age counts from the fork.",
+                      model->process.parent_pid);
     if (analysis->window.narrowed)
         sentences_add(
             caveats,

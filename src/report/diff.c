@@ -1,5 +1,14 @@
 #include "report/diff.h"
 
+#include "report/diff_verdict.h"
+
+// Two runs lead with their peaks, and two looks at one run with their ends, unless the other has
+// changed by this share of the peak more.
+#define CLEAR_LEAD_SHARE 0.02
+
+// A cure that returns less than this share of a finding's stake has not cured it.
+#define CURED_SHARE 0.25
+
 static struct figure if_observed(bool observed, uint64_t value)
 {
     return observed ? figure_exact((double)value) : NOT_OBSERVED;
@@ -41,10 +50,11 @@ static void add_figures(GArray *changes, const struct analysis *analysis, bool a
          if_observed(sees_calls, kernel->madvise.bytes)},
         {"threads", "threads", UNIT_COUNT,
          if_observed(timeline->peak_threads > 0, timeline->peak_threads)},
-        {"duration_ns", "time observed", UNIT_NS, if_observed(is_traced, timeline->duration_ns)},
-        {"user_ns", "user time", UNIT_NS,
+        {"duration_ns", "wall time observed", UNIT_NS,
+         if_observed(is_traced, timeline->duration_ns)},
+        {"user_ns", "CPU time, user", UNIT_NS,
          if_observed(is_traced && timeline->count > 0, timeline->user_ns)},
-        {"system_ns", "system time", UNIT_NS,
+        {"system_ns", "CPU time, system", UNIT_NS,
          if_observed(is_traced && timeline->count > 0, timeline->system_ns)},
     };
     for (unsigned i = 0; i < G_N_ELEMENTS(rows); i++)
@@ -122,19 +132,30 @@ static int by_largest_change(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
+// A rule can fall silent for want of evidence, or because the same bytes now have another cause.
+static bool is_unconfirmed(const struct diff *diff, const struct finding *finding)
+{
+    double by = change_difference(diff_figure(diff, "end_rss_bytes")).value;
+    if (!diff->is_of_ends)
+        by = fmin(by, change_difference(diff_figure(diff, "peak_rss_bytes")).value);
+    return finding->severity > FINDING_NOTE && !finding_is_about_time(finding) &&
+           !(-by > CURED_SHARE * figure_or_zero(finding->bytes_at_stake));
+}
+
 static void add_findings(struct diff *diff)
 {
     for (size_t i = 0; i < diff->before->findings.count; i++) {
         const struct finding *finding = &diff->before->findings.items[i];
         struct finding_change change = {finding->id, finding,
-                                        report_finding(diff->after, finding->id)};
+                                        report_finding(diff->after, finding->id),
+                                        is_unconfirmed(diff, finding)};
         g_array_append_val(diff->findings, change);
     }
     for (size_t i = 0; i < diff->after->findings.count; i++) {
         const struct finding *finding = &diff->after->findings.items[i];
         if (!report_finding(diff->before, finding->id))
             g_array_append_val(diff->findings,
-                               ((struct finding_change){finding->id, NULL, finding}));
+                               ((struct finding_change){finding->id, NULL, finding, false}));
     }
 }
 
@@ -157,53 +178,17 @@ static void add_settings(GPtrArray *lines, char sign, const struct analysis *own
     }
 }
 
-static void append_rss(GString *text, const struct diff *diff)
+const struct change *diff_figure(const struct diff *diff, const char *name)
 {
-    const struct change *peak = &g_array_index(diff->figures, struct change, diff->is_of_ends);
-    const char *subject = diff->is_of_ends ? "RSS" : "Peak RSS";
-    double by = change_difference(peak).value;
-    if (isnan(by)) {
-        g_string_append(text, "RSS was not observed in both.");
-        return;
-    }
-    if (fabs(by) <= 0.02 * peak->before.value) {
-        g_string_append_printf(text, "%s is about the same: %s, then %s.", subject,
-                               BYTES(peak->before.value), BYTES(peak->after.value));
-        return;
-    }
-    g_string_append_printf(text, "%s %s by %s, from %s to %s.", subject, by < 0 ? "fell" : "rose",
-                           BYTES(fabs(by)), BYTES(peak->before.value), BYTES(peak->after.value));
-    for (unsigned i = 0; i < diff->ledger->len; i++) {
-        const struct change *row = &g_array_index(diff->ledger, struct change, i);
-        if (change_difference(row).value / by > 0.5) {
-            g_string_append_printf(text, " Most of that is in the row \"%s\".", row->label);
-            break;
-        }
-    }
+    return &g_array_index(diff->figures, struct change, place_of(diff->figures, name));
 }
 
-static bool is_warning(const struct finding *finding)
+static bool has_larger_change_at_end(const struct diff *diff)
 {
-    return finding && finding->severity > FINDING_NOTE;
-}
-
-// Notes come and go without a word.
-static void append_findings(GString *text, const struct diff *diff, bool gone)
-{
-    unsigned count = 0;
-    for (unsigned i = 0; i < diff->findings->len; i++) {
-        const struct finding_change *change =
-            &g_array_index(diff->findings, struct finding_change, i);
-        if (is_warning(gone ? change->before : change->after) &&
-            !is_warning(gone ? change->after : change->before))
-            g_string_append_printf(text, "%s%s",
-                                   count++ ? ", "
-                                   : gone  ? " Gone: "
-                                           : " New: ",
-                                   change->id);
-    }
-    if (count)
-        g_string_append_c(text, '.');
+    const struct change *peak = diff_figure(diff, "peak_rss_bytes");
+    double at_end = fabs(change_difference(diff_figure(diff, "end_rss_bytes")).value);
+    double lead = (diff->is_one_run ? -1 : 1) * CLEAR_LEAD_SHARE * peak->before.value;
+    return at_end > fabs(change_difference(peak).value) + lead;
 }
 
 struct diff *diff_new(const struct report *before, const struct report *after)
@@ -218,6 +203,7 @@ struct diff *diff_new(const struct report *before, const struct report *after)
         .is_of_ends = !model_is_traced(before->model) || !model_is_traced(after->model),
         .figures = g_array_new(false, false, sizeof(struct change)),
         .ledger = g_array_new(false, false, sizeof(struct change)),
+        .ledger_at_end = g_array_new(false, false, sizeof(struct change)),
         .callers = g_array_new(false, false, sizeof(struct change)),
         .findings = g_array_new(false, false, sizeof(struct finding_change)),
         .settings = g_ptr_array_new_with_free_func(g_free),
@@ -226,25 +212,15 @@ struct diff *diff_new(const struct report *before, const struct report *after)
     for (int side = 0; side < 2; side++) {
         add_figures(diff->figures, sides[side], side);
         add_ledger(diff->ledger, diff->is_of_ends ? sides[side]->end : sides[side]->peak, side);
+        add_ledger(diff->ledger_at_end, sides[side]->end, side);
         add_callers(diff, side);
         add_types(diff, side);
         add_settings(diff->settings, side ? '+' : '-', sides[side], sides[!side]);
     }
     g_array_sort(diff->callers, by_largest_change);
     add_findings(diff);
-
-    GString *verdict = g_string_new(NULL);
-    append_rss(verdict, diff);
-    append_findings(verdict, diff, true);
-    append_findings(verdict, diff, false);
-    if (before->health != after->health)
-        g_string_append_printf(verdict, " The verdict went from %s to %s.",
-                               health_name(before->health), health_name(after->health));
-    if (model_is_traced(before->model) != model_is_traced(after->model))
-        g_string_append_printf(verdict,
-                               " %s was not traced, so it can lack findings that take a trace.",
-                               model_is_traced(before->model) ? "B" : "A");
-    diff->verdict = g_string_free(verdict, false);
+    diff->leads_with_ends = diff->is_of_ends || has_larger_change_at_end(diff);
+    diff->verdict = diff_verdict(diff);
     return diff;
 }
 
@@ -253,6 +229,7 @@ void diff_free(struct diff *diff)
     g_free(diff->verdict);
     g_array_unref(diff->figures);
     g_array_unref(diff->ledger);
+    g_array_unref(diff->ledger_at_end);
     g_array_unref(diff->callers);
     g_array_unref(diff->findings);
     g_ptr_array_unref(diff->settings);

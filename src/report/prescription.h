@@ -21,3 +21,13 @@ void prescription_clear(struct prescription *prescription);
 
 // "about 380 MiB now, and up to 20 MiB at the peak", or NULL if it has no figure.
 char *prescription_saving_in_words(const struct analysis *analysis, const struct cure *cure);
+
+// The first cure, if it is a variable or a command that works at once, and so can stand in a
+// verdict.
+static inline const struct cure *prescription_headline(const struct prescription *prescription)
+{
+    const struct cure *first = prescription->cures->len ? prescription->cures->pdata[0] : NULL;
+    return first && (first == prescription->applied || (first->row && first->row->is_at_once))
+               ? first
+               : NULL;
+}

@@ -33,7 +33,7 @@ struct report {
     const struct ledger *ledger; // what the verdict is about: a warning's, now or the peak
     struct prescription prescription;
 
-    char *headline;     // "mariadbd (pid 7), running 25 s, 44 threads, allocator glibc 2.36..."
+    char *headline;     // "mariadbd on db1, pid 7, 2026-03-01 14:05 UTC, running for 25 s, ..."
     GPtrArray *verdict; // of char *: the answer, in a few sentences; the first can stand alone
     GPtrArray *caveats; // of char *: sentences on what the trace cannot show, or how it ended
     GArray *checks;     // of struct check

@@ -67,6 +67,7 @@ static void mend(struct wire_header *header)
     TERMINATE_LIST(header->process.title);
     TERMINATE_LIST(header->process.arguments);
     TERMINATE_LIST(header->process.settings);
+    TERMINATE(header->host);
     TERMINATE(header->backend.version);
     TERMINATE(header->backend.path);
     mask_arguments(&header->process);

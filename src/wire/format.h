@@ -149,6 +149,8 @@ enum wire_feature {
     WIRE_FEATURE_HISTORY = 1 << 2, // the shim kept one
 };
 
+enum { WIRE_HOST_BYTES = 72 }; // the kernel allows 64
+
 struct wire_header {
     char magic[8]; // written last
     uint32_t version;
@@ -183,6 +185,7 @@ struct wire_header {
     struct wire_kernel_totals kernel;
     struct wire_limit limits[WIRE_MAX_LIMITS];
     struct wire_oom_evidence oom;
+    char host[WIRE_HOST_BYTES]; // its name when the trace began, or empty
 };
 
 #define X(id, name, type, capacity) \

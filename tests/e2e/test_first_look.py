@@ -81,7 +81,7 @@ def test_what_takes_a_trace_is_null(known):
 def test_the_text_leads_with_the_answer_and_ends_with_the_next_start(known):
     text = malltrace("report", known.pid).stdout
     assert re.search(r"allocator glibc 2\.\d+ \(4 arenas\), not traced", " ".join(text.split()))
-    assert re.search(r"glibc holds 41(\.\d)? MiB", text.splitlines()[2])
+    assert re.search(r"glibc holds 41(\.\d)? MiB", text.split("\n\n")[1])
     assert "Not observed: who allocated" in text
     assert f"LD_PRELOAD={SHIM} known_layout ..." in text
 

@@ -261,7 +261,7 @@ def test_a_diff_shows_what_has_grown_since_a_pack(sandbox):
     diff = json.loads(sandbox.malltrace("diff", "--json", "before.mtrace", host.pid).stdout)
     changes = {row["name"]: row["change"] for row in diff["ledger"]}
     assert changes["live"] / MIB == pytest.approx(20, abs=0.2)
-    assert re.match(r'RSS rose by 20.* "in use by the program"', diff["verdict"])
+    assert re.match(r'RSS rose by 20.* "in use, in blocks from malloc"', diff["verdict"])
 
 
 def test_a_diff_with_a_trace_says_which_side_had_none(stranded, sandbox):

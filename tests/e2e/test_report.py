@@ -149,7 +149,7 @@ def test_the_text_leads_with_the_answer(stranded):
         "WHERE THE RSS IS",
         "WHY",
         "WHAT TO DO",
-        "WHO USES IT",
+        "WHO HELD IT AT THE PEAK",
         "CHECKED",
         "OVER TIME",
         "ARENAS",

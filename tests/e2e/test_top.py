@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from family import children, family
-from rig import TOOL, build, malltrace, run, wait_until
+from rig import TOOL, build, malltrace, report, run, wait_until
 from shop import EVERY_BLOCK, renamed_shop, start_shop
 
 
@@ -62,7 +62,7 @@ def terminal(sandbox):
 def test_shows_memory_callers_and_kernel_calls(sandbox, terminal):
     shop = start_shop(sandbox, orders="r", env=EVERY_BLOCK)
     screen = terminal.top(shop.pid).shows("q quit")
-    assert re.search(r"RSS [\d.]+ MiB +in use 3\.9 MiB", screen)
+    assert re.search(r"RSS [\d.]+ MiB +allocated 3\.9 MiB", screen)
     assert re.search(r"3\.8 MiB +3\.8 MiB +stock_shelves\n.*78 KiB +hire_staff", screen)
     assert "FINDINGS  none" in screen
     assert "█" in screen
@@ -75,7 +75,7 @@ def test_follows_the_process(sandbox, terminal):
     shop = start_shop(sandbox)
     terminal.top(shop.pid).shows("allocations/s 0 ")
     shop.send("s")
-    terminal.shows(r"^fragmentation .*\n  try: ")
+    terminal.shows(r"^fragmentation .*\n(  .*\n)*  try: ")
     terminal.shows(r"^RSS 1\d\d MiB")
     shop.send("b")
     terminal.shows(r"allocations/s \d+,\d\d\d")
@@ -96,7 +96,7 @@ def test_pause(sandbox, terminal):
 def test_every_size_has_its_own_layout(sandbox, terminal):
     terminal.top(start_shop(sandbox, env=EVERY_BLOCK).pid).shows("q quit")
     for columns, rows, pattern in [
-        (40, 12, r"^ +in use  CALLERS\n +3\.8 MiB  stock_shelves"),
+        (40, 12, r"^allocated  CALLERS\n +3\.8 MiB  stock_shelves"),
         (14, 4, r"^RSS [\d.]+ MiB$"),
         (6, 1, r"\Aq quit"),
         (200, 60, r"█{150}"),
@@ -123,7 +123,7 @@ def test_follows_an_exec(sandbox, terminal):
     shop = start_shop(sandbox, orders="s")
     terminal.top(shop.pid).shows(r"^RSS 1\d\d MiB")
     shop.send("e")
-    terminal.shows(r"(?s)^RSS [\d.]{1,3} MiB +in use 3\.9 MiB.*p pause")
+    terminal.shows(r"(?s)^RSS [\d.]{1,3} MiB +allocated 3\.9 MiB.*p pause")
 
 
 @pytest.mark.parametrize("key", ["q", "C-c"])
@@ -168,11 +168,54 @@ def test_a_service_leads_with_the_process_that_stands_out(sandbox, terminal):
     terminal.shows("status 0")
 
 
+@pytest.mark.parametrize("columns", [31, 47, 80])
+def test_no_word_is_cut_in_half(sandbox, terminal, columns):
+    name = "outer_scope::inner_scope::a_class_with_a_long_name::stock_the_shelves"
+    shop = start_shop(sandbox, program=renamed_shop(sandbox.cwd / "shop", name), orders="s")
+    result = report(shop.pid)
+    (finding,) = result["findings"]
+    screen = terminal.top(shop.pid, columns=columns).shows("q quit")
+    headline, *_, status = screen.splitlines()
+    story = re.search(r"(?s)^fragmentation \(warning\)(.*?)^  try:(.*?)$", screen, re.M)
+    for shown, whole in [
+        (headline, result["headline"]),
+        (story[1], finding["summary"]),
+        (story[2], finding["cures"][0]["setting"]),
+        (status, "q quit p pause s sort by ever allocated w whole run"),
+    ]:
+        assert set(re.findall(r"[A-Za-z]{3,}", shown)) <= set(re.findall(r"[A-Za-z]+", whole))
+    assert re.search(
+        r"\.\.\.::(\w+::)*stock_the_shelves$|  \w+::\S+shelves$|[a-z]\.\.\.$", screen, re.M
+    )
+
+
+def test_batch_mode_prints_plain_frames_until_the_process_ends(sandbox):
+    shop = start_shop(sandbox, env=EVERY_BLOCK)
+    frames = malltrace("top", "--interval=0.1", "-n", 2, shop.pid).stdout.split("\n\n")
+    assert frames[2:] == [""]
+    for text in frames[:2]:
+        assert re.match(rf"shop on .*, pid {shop.pid}, .*\nRSS .* allocated 3\.9 MiB", text)
+        assert re.search(r"3\.8 MiB  stock_shelves$", text, re.M)
+        assert not re.search("\x1b|q quit", text)
+
+    top = sandbox.start(TOOL, "top", "--batch", "--interval=0.1", shop.pid, traced=False)
+    top.wait_for("stock_shelves")
+    shop.send("x")
+    assert "exited with status 7" in top.wait().stdout.split("\n\n")[-2]
+    assert "--count" in malltrace("top", "-n", -1, shop.pid, status=2).stderr
+
+
+def test_batch_mode_for_a_service(sandbox):
+    parent = family(sandbox, "hoard").pid
+    text = malltrace("top", "-n", 1, "--tree", parent).stdout
+    assert re.search(rf"TITLE\n +{children(parent)[1]} +4\d MiB", text)
+
+
 def test_no_terminal(sandbox):
     pid = start_shop(sandbox).pid
     result = malltrace("top", pid, status=1)
     assert result.stdout == ""
-    assert "needs a terminal" in result.stderr
+    assert "needs a terminal, or else --batch" in result.stderr
     assert f"malltrace report {pid}" in result.stderr
 
 
@@ -182,6 +225,6 @@ def test_follows_an_untraced_process_to_its_end(sandbox, terminal):
     screen = terminal.top(host.pid).shows(r"^allocator-retention \(warning\)")
     assert re.search(r"freed but resident (79|80) MiB", screen)
     host.send()
-    terminal.shows(r"in use 20 MiB")
+    terminal.shows(r"allocated 20 MiB")
     host.wait()
     terminal.shows("q quit +ended")

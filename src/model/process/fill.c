@@ -19,7 +19,7 @@ static void fill_identity(struct model *model, const struct wire_header *header,
 {
     model->state = TRACE_RUNNING;
     model->duration_ns = header->process.end_ns;
-    model->process = model_process_of(&header->process);
+    model->process = model_process_of(header);
     model->backend = (struct model_backend){
         .allocator = header->backend.allocator,
         .name = text_or_null(look->allocator),

@@ -68,6 +68,7 @@ static struct trace_look *take_look(const struct process *process, struct model_
 {
     struct trace_look *look = g_new0(struct trace_look, 1);
     describe_process(process, &header->process);
+    g_strlcpy(header->host, g_get_host_name(), sizeof header->host);
     look_at_status(&process->status, look);
     look->flags |= cgroup_read_limit(header->process.cgroup, &look->limit) ? LOOK_HAS_LIMIT : 0;
     look_at_allocator(process, &header->backend, look);

@@ -26,6 +26,7 @@ void member_clear(struct member *member)
 {
     g_free(member->name);
     g_free(member->title);
+    g_free(member->host);
     g_free(member->trace);
 }
 
@@ -78,6 +79,8 @@ static void read_ended(const struct trace *trace, struct member *member)
         .state = trace->state,
         .name = g_strdup(process->name),
         .title = title_of(words, process->name),
+        .host = g_strdup(trace->header.host),
+        .end_realtime_ns = process->start_realtime_ns + trace->duration_ns,
         .is_fork = process->forked,
         .rss_bytes = NAN,
         .pss_bytes = NAN,

@@ -22,9 +22,11 @@ struct member {
     pid_t pid, parent_pid;
     enum trace_state state;
     char *name;
-    char *title;  // its command line, or what it has written over that; masked
-    char *trace;  // or NULL
-    bool is_fork; // it has not called exec
+    char *title;              // its command line, or what it has written over that; masked
+    char *trace;              // or NULL
+    char *host;               // of one that has ended: as its trace has it. Else NULL
+    uint64_t end_realtime_ns; // likewise, or 0
+    bool is_fork;             // it has not called exec
     double rss_bytes, pss_bytes;
     double anon_bytes;
     double private_bytes; // the anonymous memory that no other process shares

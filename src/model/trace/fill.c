@@ -7,9 +7,11 @@
 
 #include <signal.h>
 
-struct model_process model_process_of(const struct wire_process *from)
+struct model_process model_process_of(const struct wire_header *header)
 {
+    const struct wire_process *from = &header->process;
     return (struct model_process){
+        .host = g_strdup(header->host),
         .name = g_strdup(from->name),
         .executable = g_strdup(from->executable),
         .arguments = trace_split_list(from->arguments),
@@ -72,7 +74,7 @@ struct model *model_of_trace(const struct trace *trace, struct symbols *symbols,
     model->path = g_strdup(trace->path);
     model->file = trace_file_copy(trace->file);
     model->visible_pid = trace->pid;
-    model->process = model_process_of(&header->process);
+    model->process = model_process_of(header);
     model->backend = backend_of(&header->backend);
     model->state = trace->state;
     model->duration_ns = trace->duration_ns;

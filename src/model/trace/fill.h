@@ -11,7 +11,7 @@ void fill_memory_limits(struct model *model, const struct trace *trace);
 void fill_kernel(struct model *model, const struct trace *trace);
 
 // These two also serve a look at an untraced process.
-struct model_process model_process_of(const struct wire_process *from);
+struct model_process model_process_of(const struct wire_header *header);
 void model_limits_add(struct model_limits *limits, const struct wire_memory_limit *from,
                       const char *cgroup);
 

@@ -76,6 +76,8 @@ static void dump_process(const struct dump *dump)
         json_put_bool(line, "exits_unseen", process->exits_unseen);
         DUMP_COUNT(line, process, end_signal);
     }
+    if (*dump->trace->header.host)
+        DUMP_TEXT(line, &dump->trace->header, host);
     DUMP_TEXT(line, process, executable);
     put_list(line, "arguments", process->arguments);
     put_list(line, "settings", process->settings);

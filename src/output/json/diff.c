@@ -38,10 +38,15 @@ json_object *json_diff(const struct diff *diff)
             &g_array_index(diff->findings, struct finding_change, i);
         json_object *entry = json_put_object(findings, NULL);
         json_put_text(entry, "id", change->id);
-        json_put_text(entry, "change", !change->before ? "new" : !change->after ? "gone" : "kept");
+        json_put_text(entry, "change",
+                      !change->before          ? "new"
+                      : change->after          ? "kept"
+                      : change->is_unconfirmed ? "unconfirmed"
+                                               : "gone");
     }
     put_changes(root, "figures", diff->figures);
     put_changes(root, "ledger", diff->ledger);
+    put_changes(root, "ledger_at_end", diff->ledger_at_end);
     put_changes(root, "callers", diff->callers);
     return root;
 }

@@ -45,6 +45,7 @@ void json_process(json_object *parent, const struct analysis *analysis)
     json_object *process = json_put_object(parent, "process");
     json_put_count(process, "pid", recorded->pid);
     json_put_text(process, "name", recorded->name);
+    json_put_text(process, "host", text_or_null(recorded->host));
     json_put_text(process, "state", trace_state_name(model->state));
     json_put_whole(process, "exit_status",
                    model->state == TRACE_EXITED ? recorded->exit_status : NAN);

@@ -61,7 +61,7 @@ static void print_findings(FILE *out, const GArray *findings)
             g_strdup_printf("%s (%s%s%s)", change->id, finding_severity_name(was),
                             is != was ? ", then " : "", is != was ? finding_severity_name(is) : "");
         terminal_print(out,
-                       !change->after      ? STYLE_GOOD
+                       !change->after      ? (change->is_unconfirmed ? STYLE_PLAIN : STYLE_GOOD)
                        : is > FINDING_NOTE ? STYLE_BAD
                                            : STYLE_PLAIN,
                        "  %-*s", LABEL_COLUMNS, label);
@@ -89,10 +89,13 @@ void text_diff(FILE *out, const struct diff *diff)
         terminal_line(out, STYLE_SETTING, "  only in %c: %s", line[0] == '-' ? 'A' : 'B', line + 1);
     }
     print_findings(out, diff->findings);
-    print_table(out, diff->is_of_ends ? "WHERE THE RSS IS" : "WHERE THE RSS IS, AT THE PEAK",
-                diff->ledger, false, G_MAXUINT);
     print_table(out,
-                diff->is_one_run || diff->is_of_ends ? "WHO HOLDS IT" : "WHO USES IT, AT THE PEAK",
+                diff->is_of_ends        ? "WHERE THE RSS IS"
+                : diff->leads_with_ends ? "WHERE THE RSS IS, AT THE END"
+                                        : "WHERE THE RSS IS, AT THE PEAK",
+                diff->leads_with_ends ? diff->ledger_at_end : diff->ledger, false, G_MAXUINT);
+    print_table(out,
+                diff->is_one_run || diff->is_of_ends ? "WHO HOLDS IT" : "WHO HELD IT AT THE PEAK",
                 diff->callers, true, CALLERS_SHOWN);
     print_table(out, "THE RUNS", diff->figures, false, G_MAXUINT);
 }

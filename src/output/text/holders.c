@@ -8,11 +8,18 @@ enum { ROWS = 4, LABEL_COLUMNS = 62 };
 // Less than this share of the live bytes gets no row.
 #define SHOWN_SHARE 0.05
 
-static void print_row(FILE *out, const char *label, const char *figure, const char *remark)
+static void print_row(FILE *out, const char *label, const char *figure)
 {
     fputs("  ", out);
     terminal_cell(out, STYLE_PLAIN, LABEL_COLUMNS, label);
-    terminal_line(out, STYLE_PLAIN, " %9s%s%s", figure, *remark ? "  " : "", remark);
+    terminal_line(out, STYLE_PLAIN, " %9s", figure);
+}
+
+static void print_remark(FILE *out, const char *opening, const char *text)
+{
+    g_autofree char *remark = g_strconcat(opening, text, NULL);
+    fputs("    ", out);
+    terminal_wrapped(out, STYLE_FAINT, 4, 4, remark);
 }
 
 static void print_callers(FILE *out, const struct top_callers *callers, const char *sign)
@@ -23,34 +30,42 @@ static void print_callers(FILE *out, const struct top_callers *callers, const ch
             top->via && strlen(top->caller) + strlen(" via ") + strlen(top->via) <= LABEL_COLUMNS;
         g_autofree char *label = g_strconcat(top->caller, fits ? " via " : NULL, top->via, NULL);
         g_autofree char *bytes = g_strconcat(sign, "~", BYTES(top->bytes), NULL);
-        print_row(out, label, bytes, "");
+        print_row(out, label, bytes);
+        if (top->via && !fits)
+            print_remark(out, "via ", top->via);
     }
 }
 
 static void print_subsystems(FILE *out, const GArray *subsystems, double least)
 {
-    for (guint i = 0; i < MIN(subsystems->len, ROWS); i++) {
+    for (guint i = 0, shown = 0; i < MIN(subsystems->len, ROWS); i++) {
         const struct holding *holding = &g_array_index(subsystems, struct holding, i);
-        g_autofree char *label =
-            g_strdup_printf("%s: %s", holding->subsystem->name, holding->subsystem->setting);
-        if (holding->bytes.value >= least)
-            print_row(out, label, FIGURE(holding->bytes), "by subsystem");
+        if (holding->bytes.value < least)
+            continue;
+        if (shown++ == 0)
+            terminal_line(out, STYLE_HEADING, "by subsystem");
+        print_row(out, holding->subsystem->name, FIGURE(holding->bytes));
+        print_remark(out, "to use less, ", holding->subsystem->setting);
     }
 }
 
 static void print_threads(FILE *out, const struct analysis *analysis, double least)
 {
     const GArray *threads = analysis->holders.threads;
+    unsigned shown = 0;
     for (guint i = 0; threads->len > 1 && i < MIN(threads->len, ROWS); i++) {
         const struct thread_holding *thread = &g_array_index(threads, struct thread_holding, i);
+        if (thread->bytes.value < least)
+            continue;
+        if (shown++ == 0)
+            terminal_line(out, STYLE_HEADING, "by the thread that allocated it");
         g_autofree char *label =
-            g_strdup_printf("thread %u (%s)", thread->tid, thread->name ? thread->name : "gone");
-        if (thread->bytes.value >= least)
-            print_row(out, label, FIGURE(thread->bytes), "by allocating thread");
+            g_strdup_printf("thread %u (%s)", thread->tid, thread->name ? thread->name : "ended");
+        print_row(out, label, FIGURE(thread->bytes));
     }
     const struct program *program = program_by_file(analysis->model->process.executable);
-    if (threads->len > 1 && program->find_connection && analysis->model->state == TRACE_RUNNING)
-        terminal_line(out, STYLE_FAINT, "  A thread's connection: %sID", program->find_connection);
+    if (shown && program->find_connection && analysis->model->state == TRACE_RUNNING)
+        terminal_line(out, STYLE_FAINT, "    its connection: %sNUMBER", program->find_connection);
 }
 
 void text_holders(FILE *out, const struct analysis *analysis)

@@ -17,18 +17,20 @@ static void G_GNUC_PRINTF(2, 3) sentence(FILE *out, const char *format, ...)
 
 static void print_summary(FILE *out, const struct kernel_analysis *kernel)
 {
+    bool has_waits = kernel->ns > kernel->system_ns + 10 * (uint64_t)WIRE_STALL_NS;
+    sentence(out, "%s call%s took %s of wall time%s.", COUNT(kernel->calls), PLURAL(kernel->calls),
+             DURATION(kernel->ns),
+             kernel->cpu_ns && has_waits
+                 ? ", which includes each thread's waits for a core or a lock"
+                 : "");
     if (kernel->cpu_ns)
-        sentence(out, "%s call%s took %s: up to %s of CPU time (user %s, system %s, %s faults).",
-                 COUNT(kernel->calls), PLURAL(kernel->calls), DURATION(kernel->ns),
+        sentence(out,
+                 "They cost at most %s of the process's CPU time: user %s, system %s, with %s page "
+                 "faults.",
                  PERCENT(kernel->calls_cpu_ns, kernel->cpu_ns), DURATION(kernel->user_ns),
                  DURATION(kernel->system_ns), COUNT(kernel->minor_faults));
     else
-        sentence(out, "%s call%s took %s. CPU time was not observed.", COUNT(kernel->calls),
-                 PLURAL(kernel->calls), DURATION(kernel->ns));
-    if (kernel->cpu_ns && kernel->ns > kernel->system_ns + 10 * (uint64_t)WIRE_STALL_NS)
-        sentence(out,
-                 "Times are by the wall clock, which also runs while a thread waits for a core "
-                 "or a lock. The share counts system time only.");
+        sentence(out, "CPU time was not observed.");
     if (kernel->caveat)
         sentence(out, "Some are missing: %s.", kernel->caveat);
 }
@@ -55,7 +57,7 @@ static void print_places(FILE *out, const struct model_kernel *detail, unsigned 
 
 static void print_calls(FILE *out, const struct model_kernel *detail)
 {
-    terminal_line(out, STYLE_FAINT, "  %-48s %13s %10s %10s", "", "calls", "bytes", "time");
+    terminal_line(out, STYLE_FAINT, "  %-48s %13s %10s %10s", "", "calls", "bytes", "wall time");
     for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++)
         print_places(out, detail, call);
     for (unsigned advice = 0; advice < WIRE_ADVICES; advice++) {
@@ -101,7 +103,7 @@ static void print_releases(FILE *out, const struct kernel_analysis *kernel)
 
 static void print_latencies(FILE *out, const struct model_kernel *detail)
 {
-    terminal_heading(out, "KERNEL CALLS BY DURATION");
+    terminal_heading(out, "KERNEL CALLS BY WALL TIME");
     terminal_print(out, STYLE_FAINT, "  %-12s", "up to");
     for (unsigned call = 0; call < WIRE_KERNEL_CALLS; call++)
         if (detail->by_call[call].calls)
@@ -125,7 +127,8 @@ static void print_latencies(FILE *out, const struct model_kernel *detail)
         const struct model_stall *longest = &detail->stalls[place].longest;
         if (place == WIRE_STALL_IN_FREE ? longest->calls > 0 : detail->stalls[place].count > 0)
             sentence(out,
-                     "The slowest %s spent %s in the kernel: %s call%s for %s, at %s on thread %u.",
+                     "The slowest %s spent %s of wall time in the kernel: %s call%s for %s, at %s "
+                     "on thread %u.",
                      wire_stall_place_name(place), DURATION(longest->duration_ns),
                      COUNT(longest->calls), PLURAL(longest->calls), BYTES(longest->bytes),
                      DURATION(longest->time_ns), longest->tid);
@@ -134,13 +137,13 @@ static void print_latencies(FILE *out, const struct model_kernel *detail)
 
 static void print_window(FILE *out, const struct kernel_analysis *kernel)
 {
-    sentence(out,
-             "Of these, %s madvise call%s covered %s in %s. Advised again with no use in "
-             "between: %s%s.",
-             COUNT(kernel->madvise.calls), PLURAL(kernel->madvise.calls),
-             BYTES(kernel->madvise.bytes), DURATION(kernel->madvise.ns),
-             kernel->readvised_estimated ? "~" : "",
-             kernel->readvised_known ? BYTES(kernel->readvised_bytes) : "not observed");
+    sentence(
+        out,
+        "Of these, %s madvise call%s covered %s in %s of wall time. Advised again with no use in "
+        "between: %s%s.",
+        COUNT(kernel->madvise.calls), PLURAL(kernel->madvise.calls), BYTES(kernel->madvise.bytes),
+        DURATION(kernel->madvise.ns), kernel->readvised_estimated ? "~" : "",
+        kernel->readvised_known ? BYTES(kernel->readvised_bytes) : "not observed");
     sentence(out,
              "These are counted between the ticks at %s and %s. Callers, latencies and stalls are "
              "kept for the whole run only.",

@@ -2,7 +2,7 @@
 
 #include "output/text/terminal.h"
 
-enum { LABEL_COLUMNS = 43, BAR_COLUMNS = 17, ARENAS_SHOWN = 16 };
+enum { LABEL_COLUMNS = 45, BAR_COLUMNS = 15, ARENAS_SHOWN = 16 };
 
 // The ledger that the verdict is about, and one to set beside it.
 struct columns {
@@ -65,18 +65,40 @@ static void print_kinds(FILE *out, const struct columns *columns, const struct m
     }
 }
 
+// Only the outermost rows, which add up to RSS, have a share and a bar.
+static void print_group(FILE *out, const struct columns *columns, enum ledger_group group,
+                        bool has_sum)
+{
+    const struct ledger *ledger = columns->main, *other = columns->other ? columns->other : ledger;
+    const char *indent = has_sum ? "  " : "";
+    for (enum ledger_row row = 0; row < LEDGER_ROWS; row++) {
+        bool is_empty = ledger->rows[row].value == 0 && other->rows[row].value == 0;
+        if (ledger_group_of(row) != group ||
+            (is_empty && row != LEDGER_LIVE && row != LEDGER_UNEXPLAINED))
+            continue;
+        g_autofree char *label = g_strconcat(indent, ledger_row_text(row), NULL);
+        g_autofree char *part = g_strconcat(indent, "  of that, at the top of an arena", NULL);
+        print_row(out, columns, label, ledger->rows[row], other->rows[row], !has_sum);
+        if (row == LEDGER_RETAINED && is_notable(columns, ledger->arena_top_bytes))
+            print_row(out, columns, part, ledger->arena_top_bytes, other->arena_top_bytes, false);
+    }
+}
+
+static void print_sum(FILE *out, const struct columns *columns, enum ledger_group group,
+                      const char *label, struct figure bytes, struct figure other_bytes)
+{
+    if (figure_is_observed(bytes))
+        print_row(out, columns, label, bytes, other_bytes, true);
+    print_group(out, columns, group, figure_is_observed(bytes));
+}
+
 static void print_rows(FILE *out, const struct columns *columns, const struct model_layout *layout)
 {
     const struct ledger *ledger = columns->main, *other = columns->other ? columns->other : ledger;
-    for (enum ledger_row row = 0; row < LEDGER_ROWS; row++) {
-        if (ledger->rows[row].value == 0 && other->rows[row].value == 0 && row != LEDGER_LIVE &&
-            row != LEDGER_UNEXPLAINED)
-            continue;
-        print_row(out, columns, ledger_row_text(row), ledger->rows[row], other->rows[row], true);
-        if (row == LEDGER_RETAINED && is_notable(columns, ledger->arena_top_bytes))
-            print_row(out, columns, "  of that, at the top of an arena", ledger->arena_top_bytes,
-                      other->arena_top_bytes, false);
-    }
+    print_sum(out, columns, LEDGER_IN_USE, "in use", ledger->in_use_bytes, other->in_use_bytes);
+    print_sum(out, columns, LEDGER_HELD, "freed, still resident", ledger->held_bytes,
+              other->held_bytes);
+    print_group(out, columns, LEDGER_REST, false);
     if (layout && !layout->is_walked)
         print_kinds(out, columns, layout);
     terminal_line(out, STYLE_HEADING, "  %-*s%9s %*s %10s", LABEL_COLUMNS, "RSS",
@@ -120,7 +142,7 @@ static void print_arena(FILE *out, const struct model *model, const struct arena
                    (model_is_traced(model) ? arena->index == 0 : seen->is_main) ? "(main)" : "",
                    FIGURE(arena->resident_bytes));
     if (model_is_traced(model))
-        terminal_line(out, STYLE_PLAIN, "%10s %10s %10s %8s  %s", FIGURE(arena->live_bytes),
+        terminal_line(out, STYLE_PLAIN, "%10s %10s %10s %8s  %s", FIGURE(arena_used_bytes(arena)),
                       FIGURE(arena->free_bytes), FIGURE(arena->peak_live_bytes),
                       COUNT(arena->threads.value), arena->thread_names ? arena->thread_names : "");
     else

@@ -5,7 +5,7 @@
 
 enum { SETTING_COLUMNS = 64, SAVING_COLUMNS = 15 };
 
-static struct words saving_in_words(struct figure saved)
+struct words text_saving(struct figure saved)
 {
     struct words words = {""};
     if (figure_is_bound(saved))
@@ -14,6 +14,11 @@ static struct words saving_in_words(struct figure saved)
         g_strlcpy(words.text, saved.value < saved.error ? "little" : FIGURE(saved),
                   sizeof words.text);
     return words;
+}
+
+const char *text_saving_title(const struct analysis *analysis)
+{
+    return analysis_is_of_the_present(analysis) ? "saves now" : "saves at end";
 }
 
 static bool is_priced(const struct cure *cure)
@@ -33,10 +38,10 @@ static void print_cure(FILE *out, const struct cure *cure)
     }
     if (is_priced(cure))
         terminal_print(out, STYLE_PLAIN, "%*s", gap + SAVING_COLUMNS,
-                       saving_in_words(cure->saves_now).text);
+                       text_saving(cure->saves_now).text);
     if (figure_is_observed(cure->saves_at_peak))
         terminal_print(out, STYLE_PLAIN, "%*s", SAVING_COLUMNS,
-                       saving_in_words(cure->saves_at_peak).text);
+                       text_saving(cure->saves_at_peak).text);
     fputs("\n    ", out);
     terminal_wrapped(out, STYLE_PLAIN, 4, 4, cure->note);
 }
@@ -63,9 +68,7 @@ void text_prescription(FILE *out, const struct report *report)
         saves_bytes |= is_priced(cures->pdata[i]);
     if (saves_bytes)
         terminal_heading(out, "%-*s%*s%*s", SETTING_COLUMNS + 2, "WHAT TO DO", SAVING_COLUMNS,
-                         analysis_is_of_the_present(report->analysis) ? "saves now"
-                                                                      : "saves at end",
-                         SAVING_COLUMNS, "at the peak");
+                         text_saving_title(report->analysis), SAVING_COLUMNS, "at the peak");
     else if (cures->len)
         terminal_heading(out, "WHAT TO DO");
     for (guint i = 0; i < cures->len; i++)

@@ -13,15 +13,26 @@
 #include "output/text/terminal.h"
 #include "output/text/timeline.h"
 
+enum style text_health_style(enum health health)
+{
+    static const enum style styles[] = {[HEALTH_HEALTHY] = STYLE_GOOD,
+                                        [HEALTH_INCONCLUSIVE] = STYLE_HEADING,
+                                        [HEALTH_PROBLEM] = STYLE_BAD};
+    return styles[health];
+}
+
 void text_verdict(FILE *out, const char *headline, const GPtrArray *verdict, enum health health)
 {
     terminal_wrapped(out, STYLE_PLAIN, 0, 2, headline);
     fputc('\n', out);
-    static const enum style styles[] = {[HEALTH_HEALTHY] = STYLE_GOOD,
-                                        [HEALTH_INCONCLUSIVE] = STYLE_HEADING,
-                                        [HEALTH_PROBLEM] = STYLE_BAD};
     for (unsigned i = 0; i < verdict->len; i++)
-        terminal_wrapped(out, i ? STYLE_PLAIN : styles[health], 0, 0, verdict->pdata[i]);
+        terminal_wrapped(out, i ? STYLE_PLAIN : text_health_style(health), 0, 0, verdict->pdata[i]);
+}
+
+void text_point_to_brief(FILE *out)
+{
+    fputc('\n', out);
+    terminal_line(out, STYLE_FAINT, "The answer is at the top. With --brief it fits one screen.");
 }
 
 static void print_checks(FILE *out, const struct report *report)
@@ -44,6 +55,9 @@ static void print_caveats(FILE *out, const struct report *report)
     terminal_line(
         out, STYLE_FAINT,
         "~ marks an estimate, +/- the range that holds it 19 times in 20, and < an upper bound.");
+    terminal_line(out, STYLE_FAINT,
+                  "\"In use\" counts resident bytes. \"Allocated\" also counts those that were "
+                  "never touched.");
 }
 
 static void print_rest_of_a_look(FILE *out, const struct report *report)
@@ -66,6 +80,7 @@ void text_report(FILE *out, const struct report *report)
     text_prescription(out, report);
     if (!model_is_traced(report->model)) {
         print_rest_of_a_look(out, report);
+        text_point_to_brief(out);
         return;
     }
     text_window_changes(out, analysis);
@@ -80,4 +95,5 @@ void text_report(FILE *out, const struct report *report)
     text_size_classes(out, analysis);
     text_lifetimes(out, analysis);
     text_kernel(out, analysis);
+    text_point_to_brief(out);
 }

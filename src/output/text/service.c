@@ -30,15 +30,13 @@ static void print_findings(FILE *out, const struct service *service)
     }
 }
 
-// The first cure of each warning. A process's own report has the others, with their prices.
 static void print_cures(FILE *out, const struct service *service)
 {
     for (guint i = 0, shown = 0; i < service->findings->len; i++) {
-        const struct finding *finding =
-            g_array_index(service->findings, struct merged_finding, i).worst;
-        if (finding->severity == FINDING_NOTE || finding->cures->len == 0)
+        const struct cure *cure =
+            merged_finding_cure(&g_array_index(service->findings, struct merged_finding, i));
+        if (!cure)
             continue;
-        const struct cure *cure = (struct cure *)finding->cures->data;
         if (shown++ == 0)
             terminal_heading(out, "WHAT TO DO");
         terminal_line(out, STYLE_SETTING, "  %s", cure->setting);
@@ -60,7 +58,8 @@ static void print_processes(FILE *out, const struct service *service, size_t mos
                        member->state == TRACE_RUNNING ? BYTES(member->pss_bytes)
                                                       : trace_state_name(member->state),
                        BYTES(member->rss_bytes));
-        terminal_cell(out, STYLE_PLAIN, TITLE_COLUMNS, member->title);
+        g_autofree char *title = terminal_shortened(member->title, TITLE_COLUMNS);
+        terminal_cell(out, STYLE_PLAIN, TITLE_COLUMNS, title);
         terminal_line(out, has_warning ? STYLE_BAD : STYLE_FAINT, " %s",
                       has_warning     ? first->id
                       : member->trace ? ""
@@ -80,4 +79,5 @@ void text_service(FILE *out, const struct service *service, size_t most)
     fputc('\n', out);
     for (guint i = 0; i < service->caveats->len; i++)
         terminal_wrapped(out, STYLE_PLAIN, 0, 2, service->caveats->pdata[i]);
+    text_point_to_brief(out);
 }

@@ -55,8 +55,8 @@ void text_callers(FILE *out, const struct analysis *analysis)
             break;
         if (shown == 0)
             terminal_heading(out, "%-*s %9s  %s", LABEL_COLUMNS + 2,
-                             at_peak ? "WHO USES IT, AT THE PEAK"
-                                     : "WHO USES IT, EACH AT ITS OWN PEAK",
+                             at_peak ? "WHO HELD IT AT THE PEAK"
+                                     : "WHO HELD IT, EACH AT ITS OWN PEAK",
                              "allocated", "blocks");
         print_caller(out, &sites->callers[shown], bytes, bytes.value >= all / 10);
         others = figure_difference(others, bytes);
@@ -78,7 +78,7 @@ static struct words typical_lifetime(const struct site_usage *usage)
 
 static void print_usage(FILE *out, const struct site_usage *usage)
 {
-    terminal_line(out, STYLE_PLAIN, "  peak %s; live at the end %s; allocated %s",
+    terminal_line(out, STYLE_PLAIN, "  peak %s; still allocated %s; ever allocated %s",
                   figure_with_error(usage->peak_live_bytes).text,
                   figure_with_error(usage->live_bytes).text,
                   figure_with_error(usage->allocated_bytes).text);

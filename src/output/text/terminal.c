@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { DOTS = sizeof "..." - 1 };
+
 static bool is_harmless(gunichar character)
 {
     GUnicodeType type = g_unichar_type(character);
@@ -87,8 +89,8 @@ void terminal_heading(FILE *out, const char *format, ...)
 
 static bool is_unit(const char *word)
 {
-    static const char *const units[] = {"B",  "KiB", "MiB", "GiB", "TiB", "ns",
-                                        "us", "ms",  "s",   "min", "h"};
+    static const char *const units[] = {"B",  "KiB", "MiB", "GiB", "TiB",    "ns",     "us",
+                                        "ms", "s",   "min", "h",   "arenas", "threads"};
     size_t length = strcspn(word, " .,;:)");
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
         if (length == strlen(units[i]) && strncmp(word, units[i], length) == 0)
@@ -96,27 +98,68 @@ static bool is_unit(const char *word)
     return false;
 }
 
-// A number and its unit stay together, and so does a word longer than the line: it may be a
-// setting that will be pasted.
-static const char *end_of_line(const char *text, long room)
+static int width_of(const char *character)
 {
-    if (g_utf8_strlen(text, -1) <= room)
-        return text + strlen(text);
-    const char *end = NULL;
-    for (const char *blank = strchr(text, ' '); blank; blank = strchr(blank + 1, ' ')) {
-        if (end && g_utf8_pointer_to_offset(text, blank) > room)
-            break;
+    gunichar code = g_utf8_get_char(character);
+    return g_unichar_iszerowidth(code) ? 0 : 1 + g_unichar_iswide(code);
+}
+
+long terminal_width(const char *escaped)
+{
+    long width = 0;
+    for (; *escaped; escaped = g_utf8_next_char(escaped))
+        width += width_of(escaped);
+    return width;
+}
+
+const char *terminal_last_fitting(const char *escaped, long room)
+{
+    for (; *escaped && width_of(escaped) <= room; escaped = g_utf8_next_char(escaped))
+        room -= width_of(escaped);
+    return escaped;
+}
+
+const char *terminal_line_end(const char *escaped, long room)
+{
+    const char *edge = terminal_last_fitting(escaped, room), *end = NULL;
+    if (!*edge)
+        return edge;
+    for (const char *blank = strchr(escaped, ' '); blank && !(end && blank > edge);
+         blank = strchr(blank + 1, ' '))
         if (!is_unit(blank + 1))
             end = blank;
-    }
-    return end ? end : text + strlen(text);
+    return end ? end : edge + strlen(edge);
+}
+
+// A name that is too long loses its outer scopes or directories, or else its last parts.
+static char *shortened_name(const char *name, int columns)
+{
+    for (const char *rest = name + 1; (rest = strpbrk(rest, ":/")); rest++)
+        if (rest[-1] != ':' && terminal_width(rest) <= columns - DOTS)
+            return g_strconcat("...", rest, NULL);
+    const char *end = terminal_last_fitting(name, columns - DOTS);
+    while (end > name && !strchr("_<(", *end))
+        end--;
+    return g_strdup_printf("%.*s%s", (int)(end - name), name, columns >= DOTS ? "..." : "");
+}
+
+char *terminal_shortened(const char *text, int columns)
+{
+    g_autofree char *escaped = terminal_escape(text);
+    const char *edge = terminal_last_fitting(escaped, columns);
+    if (!edge[strspn(edge, " ")])
+        return g_strndup(escaped, (size_t)(edge - escaped));
+    const char *end = terminal_line_end(escaped, columns - DOTS);
+    if (end > escaped && end <= terminal_last_fitting(escaped, columns - DOTS))
+        return g_strdup_printf("%.*s...", (int)(end - escaped), escaped);
+    return shortened_name(escaped, columns);
 }
 
 void terminal_wrapped(FILE *out, enum style style, int column, int indent, const char *text)
 {
     g_autofree char *escaped = terminal_escape(text);
     for (const char *line = escaped;; column = indent) {
-        const char *end = end_of_line(line, TERMINAL_COLUMNS - column);
+        const char *end = terminal_line_end(line, TERMINAL_COLUMNS - column);
         put(out, style, line, (size_t)(end - line));
         fputc('\n', out);
         line = end + strspn(end, " ");

@@ -25,6 +25,17 @@ void terminal_heading(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // `indent`.
 void terminal_wrapped(FILE *out, enum style style, int column, int indent, const char *text);
 
+// These three take text that is escaped. The last two give where a line of `room` columns ends: at
+// any character, or at a blank. A number and its unit stay together, and so does a word longer than
+// the line, which may be a setting to paste.
+long terminal_width(const char *escaped);
+const char *terminal_last_fitting(const char *escaped, long room);
+const char *terminal_line_end(const char *escaped, long room);
+
+// Escaped, and at most `columns` wide: whole words, then "..." if any is left out. The caller frees
+// it.
+char *terminal_shortened(const char *text, int columns);
+
 // Exactly `columns` wide: padded with blanks, or cut in the middle.
 void terminal_cell(FILE *out, enum style style, int columns, const char *text);
 

@@ -38,7 +38,7 @@ void text_timeline(FILE *out, const struct analysis *analysis)
     const struct timeline *timeline = &analysis->timeline;
     if (timeline->count == 0)
         return;
-    terminal_heading(out, "%-14s %12s %12s  %s", "OVER TIME", "RSS", "in use",
+    terminal_heading(out, "%-14s %12s %12s  %s", "OVER TIME", "RSS", "heap in use",
                      "# in use, . the rest of RSS");
     const struct model_tick *last = &timeline->ticks[timeline->count - 1], *highest = NULL;
     uint64_t from_ns = timeline->ticks[0].time_ns,

@@ -18,7 +18,11 @@ static const struct {
     [INK_GOOD] = {A_NORMAL, COLOR_GREEN}, [INK_BAD] = {A_BOLD, COLOR_RED},
 };
 
+// A frame of batch mode is as large as this at most.
+enum { BATCH_ROWS = 40, BATCH_COLUMNS = 132 };
+
 static struct {
+    GString *batch; // the frame so far, in batch mode; else NULL
     SCREEN *terminal;
     bool has_colour, has_unicode;
     int row, column;
@@ -36,7 +40,8 @@ static void choose_colours(void)
 bool screen_open(GError **error)
 {
     if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
-        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "top needs a terminal");
+        g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
+                    "top needs a terminal, or else --batch");
         return false;
     }
     setlocale(LC_CTYPE, "");
@@ -57,8 +62,21 @@ bool screen_open(GError **error)
     return true;
 }
 
+void screen_open_batch(void)
+{
+    screen.batch = g_string_new(NULL);
+    screen.has_unicode = true;
+}
+
+bool screen_is_batch(void)
+{
+    return screen.batch;
+}
+
 void screen_close(void)
 {
+    if (screen.batch)
+        g_string_free(g_steal_pointer(&screen.batch), true);
     if (screen.terminal)
         endwin();
     g_clear_pointer(&screen.terminal, delscreen);
@@ -81,12 +99,12 @@ int screen_wait(int milliseconds)
 
 int screen_rows(void)
 {
-    return LINES;
+    return screen.batch ? BATCH_ROWS : LINES;
 }
 
 int screen_columns(void)
 {
-    return COLS;
+    return screen.batch ? BATCH_COLUMNS : COLS;
 }
 
 bool screen_has_unicode(void)
@@ -94,25 +112,63 @@ bool screen_has_unicode(void)
     return screen.has_unicode;
 }
 
+static size_t trailing_blanks(const GString *text)
+{
+    size_t count = 0;
+    while (count < text->len && text->str[text->len - 1 - count] == ' ')
+        count++;
+    return count;
+}
+
 void screen_begin(void)
 {
-    erase();
+    screen.row = screen.column = 0;
+    if (screen.batch)
+        g_string_truncate(screen.batch, 0);
+    else
+        erase();
+}
+
+static void end_batch_line(void)
+{
+    g_string_truncate(screen.batch, screen.batch->len - trailing_blanks(screen.batch));
+    g_string_append_c(screen.batch, '\n');
 }
 
 void screen_end(void)
 {
-    refresh();
+    if (!screen.batch) {
+        refresh();
+        return;
+    }
+    end_batch_line();
+    puts(screen.batch->str);
 }
 
 void screen_move(int row, int column)
 {
+    if (screen.batch && row != screen.row) {
+        end_batch_line();
+        g_string_append_printf(screen.batch, "%*s", column, "");
+    }
     screen.row = row;
     screen.column = column;
 }
 
 int screen_room(void)
 {
-    return MAX(COLS - screen.column, 0);
+    return MAX(screen_columns() - screen.column, 0);
+}
+
+// With a '?' for each character that the terminal cannot show.
+static char *showable(const char *text)
+{
+    g_autofree char *escaped = terminal_escape(text);
+    GString *shown = g_string_new(NULL);
+    for (const char *at = escaped; *at; at = g_utf8_next_char(at))
+        g_string_append_unichar(shown,
+                                screen.has_unicode || !(*at & 0x80) ? g_utf8_get_char(at) : '?');
+    return g_string_free(shown, false);
 }
 
 void screen_print(enum ink ink, const char *format, ...)
@@ -121,18 +177,34 @@ void screen_print(enum ink ink, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *printable = terminal_escape(text);
-
-    attrset(inks[ink].attributes | COLOR_PAIR(screen.has_colour ? ink : 0));
-    for (const char *at = printable; *at && screen_room(); at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        bool can_show = character < 0x80 || screen.has_unicode;
-        int width = !can_show                          ? 1
-                    : g_unichar_iszerowidth(character) ? 0
-                                                       : 1 + g_unichar_iswide(character);
-        if (width <= screen_room())
-            mvaddnstr(screen.row, screen.column, can_show ? at : "?",
-                      can_show ? (int)(g_utf8_next_char(at) - at) : 1);
-        screen.column += width;
+    g_autofree char *whole = showable(text), *fitting = terminal_shortened(whole, screen_room());
+    // What is cut ends its row.
+    int columns = (int)MIN(terminal_width(whole), screen_room());
+    int blanks = columns - (int)terminal_width(fitting);
+    if (screen.batch) {
+        g_string_append_printf(screen.batch, "%s%*s", fitting, blanks, "");
+    } else if (columns > 0) {
+        attrset(inks[ink].attributes | COLOR_PAIR(screen.has_colour ? ink : 0));
+        mvprintw(screen.row, screen.column, "%s%*s", fitting, blanks, "");
     }
+    screen.column += columns;
+}
+
+int screen_print_wrapped(enum ink ink, int indent, int more_rows, const char *text)
+{
+    g_autofree char *whole = showable(text);
+    const char *line = whole;
+    int taken = 0;
+    for (; taken < more_rows && terminal_width(line) > screen_room(); taken++) {
+        const char *end = terminal_line_end(line, screen_room());
+        if (end <= terminal_last_fitting(line, screen_room())) {
+            screen_print(ink, "%.*s", (int)(end - line), line);
+            line = end + strspn(end, " ");
+        } else if (taken > 0) {
+            break;
+        }
+        screen_move(screen.row + 1, indent);
+    }
+    screen_print(ink, "%s", line);
+    return taken;
 }

@@ -2,7 +2,7 @@
 
 #include "output/top/screen.h"
 
-enum { MOST_FINDINGS = 3 };
+enum { MOST_FINDINGS = 3, TALL_ROWS = 20 };
 
 static int draw_findings(const struct service *service, int row)
 {
@@ -22,9 +22,17 @@ static int draw_findings(const struct service *service, int row)
             break;
         screen_move(row++, 0);
         screen_print(INK_BAD, "%s ", merged->worst->id);
-        screen_print(INK_PLAIN, "%s", merged->worst->summary);
+        row +=
+            screen_print_wrapped(INK_PLAIN, 2, screen_rows() >= TALL_ROWS, merged->worst->summary);
     }
     return row;
+}
+
+static void draw_status(bool paused, const char *trouble)
+{
+    screen_move(screen_rows() - 1, 0);
+    screen_print(INK_BAR, "q quit  %s  %s%s%*s", paused ? "PAUSED: p goes on" : "p pause",
+                 trouble ? "stale: " : "", trouble ? trouble : "", screen_columns(), "");
 }
 
 void top_service_draw(const struct service *service, bool paused, const char *trouble)
@@ -42,8 +50,7 @@ void top_service_draw(const struct service *service, bool paused, const char *tr
         screen_print(INK_LIVE, "%9s ", BYTES(member->private_bytes));
         screen_print(INK_PLAIN, "%9s  %s", BYTES(member->rss_bytes), member->title);
     }
-    screen_move(screen_rows() - 1, 0);
-    screen_print(INK_BAR, "q quit  %s  %s%s%*s", paused ? "PAUSED: p goes on" : "p pause",
-                 trouble ? "stale: " : "", trouble ? trouble : "", screen_columns(), "");
+    if (!screen_is_batch())
+        draw_status(paused, trouble);
     screen_end();
 }

@@ -27,7 +27,7 @@ static int rows_left(const struct rows *rows)
 
 static bool take_heading_row(struct rows *rows)
 {
-    rows->next += screen_rows() >= 30;
+    rows->next += screen_rows() >= 30 && !screen_is_batch();
     return rows_left(rows) >= 2 && take_row(rows);
 }
 
@@ -50,7 +50,7 @@ static void draw_memory(const struct top_view *view)
     uint64_t peak_bytes = analysis->timeline.peak_rss_bytes;
     struct figure live = analysis->totals.live_bytes;
     print_field("RSS", INK_HEADING, BYTES(rss_bytes));
-    print_field("in use", INK_LIVE, FIGURE(live));
+    print_field("allocated", INK_LIVE, FIGURE(live));
     if (analysis->end && view->report->model->state == TRACE_RUNNING)
         print_field("freed but resident", INK_HELD, FIGURE(analysis->end->held_bytes));
     print_field("peak RSS", INK_HEADING, BYTES(peak_bytes ? (double)peak_bytes : NAN));
@@ -61,7 +61,7 @@ static void draw_rates(const struct monitor_rates *rates)
     print_field("allocations/s", INK_HEADING, COUNT(rates->allocations));
     print_field("bytes/s", INK_HEADING, BYTES(rates->allocated_bytes));
     print_field("faults/s", INK_HEADING, COUNT(rates->minor_faults));
-    print_field("user", INK_HEADING, PERCENT(rates->user_share, 1));
+    print_field("CPU user", INK_HEADING, PERCENT(rates->user_share, 1));
     print_field("system", INK_HEADING, PERCENT(rates->system_share, 1));
 }
 
@@ -97,10 +97,10 @@ static void draw_chart(const struct top_view *view, struct rows *rows, int heigh
     }
     screen_move(rows->next++, AXIS_COLUMNS);
     screen_print(INK_FAINT, "last %s  ", DURATION(span_ns));
-    screen_print(INK_LIVE, "%s in use  ", live_glyph);
+    screen_print(INK_LIVE, "%s allocated  ", live_glyph);
     screen_print(INK_HELD, "%s RSS", rss_glyph);
     if (has_untouched)
-        screen_print(INK_LIVE, "  %s allocated, not resident", untouched_glyph);
+        screen_print(INK_LIVE, "  %s not resident", untouched_glyph);
 }
 
 static void draw_findings(const struct report *report, struct rows *rows, int most_rows)
@@ -121,10 +121,11 @@ static void draw_findings(const struct report *report, struct rows *rows, int mo
         bool is_note = finding->severity == FINDING_NOTE;
         screen_print(is_note ? INK_FAINT : INK_BAD, "%s (%s) ", finding->id,
                      finding_severity_name(finding->severity));
-        screen_print(INK_PLAIN, "%s", finding->summary);
         const struct cure *cure = finding->cures->len ? (void *)finding->cures->data : NULL;
-        bool has_spare_row = rows_left(&own) > (int)(report->findings.count - i - 1);
-        if (cure && !is_note && cure->kind != CURE_AVOID && has_spare_row && take_row(&own))
+        int spare_rows = rows_left(&own) - (int)(report->findings.count - i - 1);
+        bool has_cure = cure && !is_note && cure->kind != CURE_AVOID && spare_rows > 0;
+        own.next += screen_print_wrapped(INK_PLAIN, 2, spare_rows - has_cure, finding->summary);
+        if (has_cure && take_row(&own))
             screen_print(INK_GOOD, "  try: %s", cure->setting);
     }
     rows->next = own.next;
@@ -143,8 +144,8 @@ static void draw_kernel(const struct top_view *view, struct rows *rows, int most
     }
     screen_print(INK_HEADING, "%10s", "calls/s");
     if (wide)
-        screen_print(INK_HEADING, "%10s%10s%15s%13s", "bytes/s", "time/s", "calls in all",
-                     "time in all");
+        screen_print(INK_HEADING, "%10s%10s%15s%13s", "bytes/s", "wall/s", "calls in all",
+                     "wall in all");
     struct rows own = {rows->next, MIN(rows->end, rows->next + most_rows)};
     bool shown[WIRE_KERNEL_CALLS] = {0};
     while (rows_left(&own) > 0) {
@@ -189,9 +190,9 @@ static void draw_callers(const struct top_view *view, struct rows *rows)
     bool show_live = wide || !view->by_allocated, show_allocated = wide || view->by_allocated;
     if (!take_heading_row(rows))
         return;
-    screen_print(view->by_allocated ? INK_FAINT : INK_HEADING, "%s", show_live ? "   in use " : "");
+    screen_print(view->by_allocated ? INK_FAINT : INK_HEADING, "%s", show_live ? "allocated " : "");
     screen_print(view->by_allocated ? INK_HEADING : INK_FAINT, "%s",
-                 show_allocated ? "allocated " : "");
+                 show_allocated ? "     ever " : "");
     screen_print(INK_HEADING, " CALLERS");
     if (sites->caller_count == 0 && take_row(rows))
         screen_print(INK_FAINT, model_is_traced(view->report->model)
@@ -208,8 +209,10 @@ static void draw_callers(const struct top_view *view, struct rows *rows)
             screen_print(INK_LIVE, "%9s ", FIGURE(caller->usage.live_bytes));
         if (show_allocated)
             screen_print(INK_PLAIN, "%9s ", FIGURE(caller->usage.allocated_bytes));
-        screen_print(INK_PLAIN, " %s", caller->label);
-        if (caller->through)
+        screen_print(INK_PLAIN, " ");
+        screen_print(INK_PLAIN, "%s", caller->label);
+        if (caller->through &&
+            (int)(strlen(" through ") + strlen(caller->through)) <= screen_room())
             screen_print(INK_FAINT, " through %s", caller->through);
     }
 }
@@ -231,7 +234,8 @@ static void draw_status(const struct top_view *view)
         screen_print(INK_BAR, "%s  ", model_was_killed(model) ? "killed" : "ended");
     else
         screen_print(INK_BAR, view->paused ? "PAUSED: p goes on  " : "p pause  ");
-    screen_print(INK_BAR, "s sort by %s  w %s%*s", view->by_allocated ? "in use" : "allocated",
+    screen_print(INK_BAR, "s sort by %s  w %s%*s",
+                 view->by_allocated ? "allocated" : "ever allocated",
                  view->whole_run ? "recent" : "whole run", screen_columns(), "");
 }
 
@@ -246,12 +250,13 @@ void top_view_draw(const struct top_view *view)
     if (view->report->model->state == TRACE_RUNNING && take_row(&rows))
         draw_rates(&view->monitor->rates);
     int chart_rows = MIN(rows_left(&rows) / 4, MAX_CHART_ROWS);
-    if (chart_rows >= MIN_CHART_ROWS && screen_columns() >= 3 * AXIS_COLUMNS)
+    if (chart_rows >= MIN_CHART_ROWS && screen_columns() >= 3 * AXIS_COLUMNS && !screen_is_batch())
         draw_chart(view, &rows, chart_rows);
-    draw_findings(view->report, &rows, MAX(rows_left(&rows) / 4, 1));
+    draw_findings(view->report, &rows, MAX(rows_left(&rows) / 3, 1));
     if (rows_left(&rows) >= 5)
         draw_kernel(view, &rows, rows_left(&rows) / 4);
     draw_callers(view, &rows);
-    draw_status(view);
+    if (!screen_is_batch())
+        draw_status(view);
     screen_end();
 }

@@ -11,7 +11,7 @@ struct top_view {
     const struct report *report;
     const struct monitor *monitor;
     bool whole_run;
-    bool by_allocated; // callers are ordered by bytes allocated, not by bytes in use
+    bool by_allocated; // callers are ordered by bytes ever allocated, not by those still so
     bool paused;
     const char *trouble; // why the figures are no longer fresh, or NULL
 };

@@ -1,5 +1,6 @@
 #include "report/doubts.h"
 #include "report/service/steps.h"
+#include "words/occasion.h"
 
 static bool is_notable(const struct member *member)
 {
@@ -44,11 +45,25 @@ static void list_doubts(struct service *service)
               "`malltrace report PID` examines any one of them.");
 }
 
+// Here and now, or else where and when the last one ended.
+static void append_occasion(GString *line, const struct service *service)
+{
+    const struct member *last = service->processes.items[0].member;
+    for (size_t i = 1; i < service->processes.count; i++)
+        if (service->processes.items[i].member->end_realtime_ns > last->end_realtime_ns)
+            last = service->processes.items[i].member;
+    occasion_append_host(line, service->running ? g_get_host_name() : last->host);
+    occasion_append_date(line, service->running ? (uint64_t)g_get_real_time() * 1000
+                                                : last->end_realtime_ns);
+}
+
 static char *headline(const struct service *service)
 {
     size_t count = service->processes.count;
     GString *line = g_string_new(NULL);
-    g_string_printf(line, "%s, %s process%s", service->name, COUNT(count), count == 1 ? "" : "es");
+    g_string_assign(line, service->name);
+    append_occasion(line, service);
+    g_string_append_printf(line, ", %s process%s", COUNT(count), count == 1 ? "" : "es");
     if (service->running < count)
         g_string_append_printf(line, " (%s ended)", COUNT(count - service->running));
     if (service->running)

@@ -135,3 +135,9 @@ void identity_describe(struct wire_process *process, bool forked)
     process->start_boottime_ns = clock_absolute_ns(CLOCK_BOOTTIME);
     process->start_realtime_ns = clock_absolute_ns(CLOCK_REALTIME);
 }
+
+void identity_read_host(char host[WIRE_HOST_BYTES])
+{
+    system_read_file("/proc/sys/kernel/hostname", host, WIRE_HOST_BYTES - 1, 0);
+    host[strcspn(host, "\n")] = '\0';
+}

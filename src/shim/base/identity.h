@@ -18,5 +18,8 @@ void identity_adopt(const struct wire_process *given);
 // Completes the identity for a trace that starts now.
 void identity_describe(struct wire_process *process, bool forked);
 
+// Leaves `host`, which is all zeros, empty if there is no /proc.
+void identity_read_host(char host[WIRE_HOST_BYTES]);
+
 // Notes what the program has written over its arguments. For the thread that holds the ticks' lock.
 void identity_follow_title(struct wire_process *process);

@@ -12,6 +12,7 @@ void header_publish(bool forked)
 {
     struct wire_header *header = trace.header;
     identity_describe(&header->process, forked);
+    identity_read_host(header->host);
     header->backend = backend.description;
     // No replay can be made of a heap whose making was not seen.
     header->features =

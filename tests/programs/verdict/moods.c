@@ -18,6 +18,13 @@ static void burst(size_t bytes, size_t block_bytes)
         free(blocks[i]);
 }
 
+// Takes back what a burst has freed, and keeps it.
+static void refill(size_t bytes, size_t block_bytes)
+{
+    for (size_t i = 0; i < bytes / block_bytes; i++)
+        keep(filled_block(1, block_bytes));
+}
+
 // A while in which the tracer has occasion to look.
 static void rest(void)
 {
@@ -70,6 +77,8 @@ int main(int argc, char **argv)
             burst(96 * MIB, 4088);
         else if (strcmp(word, "flood") == 0)
             burst(1100 * MIB, 65528);
+        else if (strcmp(word, "refill") == 0)
+            refill(96 * MIB, 4088);
         else if (strcmp(word, "rest") == 0)
             rest();
         else if (strcmp(word, "hide") == 0)
