@@ -39,7 +39,7 @@ def unseen(look):
 
 def rollup(pid):
     text = Path(f"/proc/{pid}/smaps_rollup").read_text()
-    return re.findall(r"^(?:Rss|Anonymous|Private_Dirty): .*", text, re.M)
+    return re.findall(r"^(?:Rss|Anonymous|Pss_Anon): .*", text, re.M)
 
 
 @pytest.fixture(scope="module")
@@ -196,6 +196,7 @@ def test_another_allocators_heap_is_not_observed(sandbox, backend):
     assert [ledger(look)[row] for row in ("live", "retained", "fragmented")] == [None] * 3
     assert look["types"] is look["rss"]["least_free_bytes"] is None
     assert "no types can be named" in done.stderr
+    assert ("trim --dry-run" in unseen(look)["no_owners"]) == (backend == "jemalloc")
 
 
 def test_tcmalloc_counts_its_free_pages(sandbox):

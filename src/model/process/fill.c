@@ -178,12 +178,38 @@ static void list_gaps_in_walk(GArray *spots, const struct trace_look *look)
         blind_spots_add(spots, "free_lists",
                         "the freed blocks in the threads' caches, which before glibc 2.34 look "
                         "like live ones");
+    if (*look->beside)
+        blind_spots_add(spots, "no_owners",
+                        "which mappings are the program's own, and which are those of %s",
+                        look->beside);
     if (amounts->untyped_bytes)
         blind_spots_add(spots, "types_cut", "the types of %s, since there are too many blocks",
                         BYTES(amounts->untyped_bytes));
 }
 
-static void list_blind_spots(GArray *spots, const struct trace_look *look)
+static bool can_be_trimmed(const struct allocator *allocator)
+{
+    for (const struct cure_row *row = allocator->cures; row && row->note; row++)
+        if (row->is_at_once)
+            return true;
+    return false;
+}
+
+static void list_unread_allocator(GArray *spots, const struct trace_look *look,
+                                  const struct allocator *allocator)
+{
+    bool is_counted = look->sight == LOOK_COUNTERS;
+    blind_spots_add(
+        spots, "no_owners",
+        "which anonymous memory is the allocator's, and how much of that is free%s, since %s%s",
+        is_counted ? " besides its whole spans" : "", look->blindness,
+        !is_counted && can_be_trimmed(allocator)
+            ? "; `malltrace trim --dry-run PID` asks it what it could give back"
+            : "");
+}
+
+static void list_blind_spots(GArray *spots, const struct trace_look *look,
+                             const struct allocator *allocator)
 {
     blind_spots_add(
         spots, "not_traced",
@@ -195,11 +221,7 @@ static void list_blind_spots(GArray *spots, const struct trace_look *look)
     else if (look->sight == LOOK_SHAPES)
         blind_spots_add(spots, "free_lists", "glibc's free memory, since %s", look->blindness);
     else
-        blind_spots_add(
-            spots, "no_owners",
-            "which anonymous memory is the allocator's, and how much of that is free%s, "
-            "since %s",
-            look->sight == LOOK_COUNTERS ? " besides its whole spans" : "", look->blindness);
+        list_unread_allocator(spots, look, allocator);
     blind_spots_add(spots, "stacks_guessed",
                     "which mappings are stacks: those were told by their guard pages");
 }
@@ -223,6 +245,6 @@ struct model *model_of_look(const struct wire_header *header, const struct trace
     limit.time_ns = model->duration_ns;
     if (look->flags & LOOK_HAS_LIMIT)
         model_limits_add(&model->limits, &limit, header->process.cgroup);
-    list_blind_spots(model->blind_spots, look);
+    list_blind_spots(model->blind_spots, look, model_allocator(model));
     return model;
 }
