@@ -65,7 +65,7 @@ bool rule_live_growth(const struct analysis *analysis, struct finding *finding)
     if (!growth_is_a_finding(analysis, growth))
         return false;
     double rise = growth->to_bytes - growth->from_bytes;
-    finding_summary(finding, "Bytes in use grew by %s in %s and have not levelled off.",
+    finding_summary(finding, "Allocated bytes grew by %s in %s and have not levelled off.",
                     BYTES(rise), DURATION(growth->to_ns - growth->from_ns));
     finding_evidence(finding,
                      "They rose steadily from %s to %s, which is %s. That is a leak, a queue "

@@ -20,6 +20,7 @@ enum rank {
     RANK_LEDGER,
     RANK_CURE,
     RANK_NOTE,
+    RANK_DETAIL,
 };
 
 // `repeated` is a cure that has a row of its own, or NULL.
@@ -47,6 +48,10 @@ static void add_finding(Sheet *sheet, const struct finding *finding, bool is_fir
         is_told |= strstr(verdict->pdata[i], finding->summary) != NULL;
     sheet_add(sheet, (struct paragraph){rank, .indent = 2, .hang = 2}, "%s (%s): %s", finding->id,
               finding_severity_name(finding->severity), is_told ? "as above." : finding->summary);
+    // A sentence that ends in a colon opens a list.
+    if (is_first && finding->evidence->len && !g_str_has_suffix(finding->evidence->pdata[0], ":"))
+        sheet_add(sheet, (struct paragraph){RANK_DETAIL, .indent = 4}, "%s",
+                  (const char *)finding->evidence->pdata[0]);
 }
 
 static void open_findings(Sheet *sheet, enum health health, size_t count)
@@ -55,7 +60,7 @@ static void open_findings(Sheet *sheet, enum health health, size_t count)
     sheet_section(sheet, health == HEALTH_HEALTHY ? "NOTES" : "WHY", count > 1 ? total : NULL);
 }
 
-// There is no room for its note, so its row says what it costs.
+// There is seldom room for its note, so its row says what it costs.
 static void add_cure(Sheet *sheet, const struct cure *cure, unsigned index, struct figure saved)
 {
     enum rank rank = index == 0 ? RANK_FIRST_CURE : index == 1 ? RANK_SECOND_CURE : RANK_CURE;
@@ -63,6 +68,8 @@ static void add_cure(Sheet *sheet, const struct cure *cure, unsigned index, stru
     struct words saving = text_saving(saved);
     sheet_add(sheet, (struct paragraph){rank, STYLE_SETTING, 2, 2, saving.text}, "%s%s%s%s",
               cure->setting, cost ? "  (" : "", cost ? cost : "", cost ? ")" : "");
+    if (index == 0)
+        sheet_add(sheet, (struct paragraph){RANK_DETAIL, .indent = 4}, "%s", cure->note);
 }
 
 static void add_cures(Sheet *sheet, const struct report *report)
@@ -166,11 +173,9 @@ void text_service_brief(FILE *out, const struct service *service)
     for (guint i = 0; i < service->findings->len; i++)
         add_finding(sheet, merged[i].worst, i == 0, service->verdict);
     sheet_section(sheet, "WHAT TO DO", NULL);
-    for (guint i = 0, shown = 0; i < service->findings->len; i++) {
-        const struct cure *cure = merged_finding_cure(&merged[i]);
-        if (cure)
-            add_cure(sheet, cure, shown++, NOT_OBSERVED);
-    }
+    g_autoptr(GPtrArray) cures = service_cures(service);
+    for (guint i = 0; i < cures->len; i++)
+        add_cure(sheet, cures->pdata[i], i, NOT_OBSERVED);
     add_processes(sheet, service);
     sheet_print(out, sheet, ROWS);
 }

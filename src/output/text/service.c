@@ -32,13 +32,11 @@ static void print_findings(FILE *out, const struct service *service)
 
 static void print_cures(FILE *out, const struct service *service)
 {
-    for (guint i = 0, shown = 0; i < service->findings->len; i++) {
-        const struct cure *cure =
-            merged_finding_cure(&g_array_index(service->findings, struct merged_finding, i));
-        if (!cure)
-            continue;
-        if (shown++ == 0)
-            terminal_heading(out, "WHAT TO DO");
+    g_autoptr(GPtrArray) cures = service_cures(service);
+    if (cures->len)
+        terminal_heading(out, "WHAT TO DO");
+    for (guint i = 0; i < cures->len; i++) {
+        const struct cure *cure = cures->pdata[i];
         terminal_line(out, STYLE_SETTING, "  %s", cure->setting);
         fputs("    ", out);
         terminal_wrapped(out, STYLE_PLAIN, 4, 4, cure->note);

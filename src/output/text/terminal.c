@@ -90,7 +90,7 @@ void terminal_heading(FILE *out, const char *format, ...)
 static bool is_unit(const char *word)
 {
     static const char *const units[] = {"B",  "KiB", "MiB", "GiB", "TiB",    "ns",     "us",
-                                        "ms", "s",   "min", "h",   "arenas", "threads"};
+                                        "ms", "s",   "min", "h",   "arenas", "thread", "threads"};
     size_t length = strcspn(word, " .,;:)");
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
         if (length == strlen(units[i]) && strncmp(word, units[i], length) == 0)

@@ -75,6 +75,13 @@ static char *headline(const struct service *service)
     return g_string_free(line, false);
 }
 
+// A title that a server gives its worker tells whose it is. A whole command line buries the answer.
+static const char *short_title(const struct member *member)
+{
+    enum { LONGEST_TITLE = 72 };
+    return strlen(member->title) <= LONGEST_TITLE ? member->title : member->name;
+}
+
 static void tell_of(GPtrArray *verdict, const struct merged_finding *merged)
 {
     const struct finding *worst = merged->worst;
@@ -83,7 +90,8 @@ static void tell_of(GPtrArray *verdict, const struct merged_finding *merged)
     if (!pid || strstr(worst->summary, pid))
         sentences_add(verdict, "%s", worst->summary);
     else
-        sentences_add(verdict, "In %s(%s): %s", pid, merged->whose->member->title, worst->summary);
+        sentences_add(verdict, "In %s(%s): %s", pid, short_title(merged->whose->member),
+                      worst->summary);
     if (merged->pids->len > 1)
         sentences_add(verdict, "%s processes have that finding%s%s.", COUNT(merged->pids->len),
                       merged->bytes > 0 ? ", which together costs " : "",
@@ -149,4 +157,23 @@ void service_conclude(struct service *service)
     service->headline = headline(service);
     answer(service);
     list_caveats(service);
+}
+
+static gboolean has_same_setting(const void *a, const void *b)
+{
+    return g_str_equal(((const struct cure *)a)->setting, ((const struct cure *)b)->setting);
+}
+
+GPtrArray *service_cures(const struct service *service)
+{
+    GPtrArray *cures = g_ptr_array_new();
+    for (guint i = 0; i < service->findings->len; i++) {
+        const struct finding *worst =
+            g_array_index(service->findings, struct merged_finding, i).worst;
+        struct cure *first = (struct cure *)worst->cures->data;
+        if (worst->severity > FINDING_NOTE && worst->cures->len && first->kind != CURE_AVOID &&
+            !g_ptr_array_find_with_equal_func(cures, first, has_same_setting, NULL))
+            g_ptr_array_add(cures, first);
+    }
+    return cures;
 }

@@ -24,15 +24,6 @@ struct merged_finding {
     double bytes;                 // at stake in all of them; NAN for a note, which may be shared
 };
 
-// The first cure of a warning, or NULL. A process's own report has the others, with their prices.
-static inline const struct cure *merged_finding_cure(const struct merged_finding *merged)
-{
-    const struct finding *worst = merged->worst;
-    const struct cure *first = (struct cure *)worst->cures->data;
-    return worst->severity > FINDING_NOTE && worst->cures->len && first->kind != CURE_AVOID ? first
-                                                                                            : NULL;
-}
-
 struct service {
     char *selection; // as a command line gives it
     struct members members;
@@ -58,3 +49,7 @@ typedef struct service Service; // for g_autoptr
 struct service *service_new(const struct selection *selection, GError **error);
 void service_free(struct service *service);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Service, service_free)
+
+// The first cure of each warning, each once. A process's own report has the others, with their
+// prices. The caller frees the array.
+GPtrArray *service_cures(const struct service *service);
