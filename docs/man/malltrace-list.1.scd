@@ -36,6 +36,9 @@ are given none.
 *replaced*
 	It called exec. The new program has its own trace.
 
+*detached*
+	*malltrace-detach*(1) ended the trace, and the process went on.
+
 *unfinished*
 	A signal ended it, as the OOM killer's does. A plain copy of a running
 	process's trace looks the same, and so does a Go program that exited, unless

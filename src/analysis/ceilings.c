@@ -40,9 +40,9 @@ static void sum_arena_peaks(const struct analysis *analysis, struct ceilings *ce
 {
     if (analysis->arenas.count < 2)
         return;
-    if (!model_is_traced(analysis->model)) {
+    if (!model_knows_past(analysis->model)) {
         ceilings->arena_peaks_bytes = NAN;
-        ceilings->arena_overlap_bytes = overlap_of_now(analysis);
+        ceilings->arena_overlap_bytes = analysis->end ? overlap_of_now(analysis) : 0;
         return;
     }
     struct figure sum = figure_exact(0);

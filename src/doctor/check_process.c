@@ -37,7 +37,9 @@ bool check_not_loaded(const struct diagnosis *diagnosis, struct remark *remark)
 bool check_not_recording(const struct diagnosis *diagnosis, struct remark *remark)
 {
     const struct process *process = diagnosis->start->process;
-    return process && process_shim(process) && !diagnosis->trace_path &&
+    bool was_detached = process && process->environment_is_whole && !asks_for_shim(process) &&
+                        !diagnosis->start->is_preloaded;
+    return process && process_shim(process) && !diagnosis->trace_path && !was_detached &&
            remark_say(remark, "Process %d has loaded the shim, but writes no trace.",
                       process->pid) &&
            remark_cure(remark, "If no cause is listed here, look for a line that starts with "

@@ -97,7 +97,7 @@ static void describe_heaps(struct finding *finding, const struct analysis *analy
         finding_evidence(finding, "%s", reason);
 }
 
-// One look does not show how much was ever in use.
+// Neither one look nor an attach shows how much was ever in use.
 static void describe_look(struct finding *finding, const struct model *model)
 {
     const char *reason = model_allocator(model)->why_holds;
@@ -106,7 +106,7 @@ static void describe_look(struct finding *finding, const struct model *model)
                     model->backend.name, FIGURE(finding->bytes_at_stake));
     finding_evidence(finding, "The program may have needed that at a past peak, and can reuse it; "
                               "other processes cannot.");
-    double fast_bytes = (double)model->layout->walk.fast_bytes;
+    double fast_bytes = model->layout ? (double)model->layout->walk.fast_bytes : 0;
     if (fast_bytes >= finding->bytes_at_stake.value / 2)
         finding_evidence(finding,
                          "%s of small blocks wait in fast bins, where glibc does not join them.",
@@ -128,7 +128,7 @@ bool rule_allocator_retention(const struct analysis *analysis, struct finding *f
     } else if (aligned_holes_explain(finding, analysis, &causes)) {
         return true;
     } else {
-        if (model_is_traced(analysis->model))
+        if (model_knows_past(analysis->model))
             describe_heaps(finding, analysis, &causes);
         else
             describe_look(finding, analysis->model);

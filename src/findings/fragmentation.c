@@ -67,7 +67,7 @@ bool rule_fragmentation(const struct analysis *analysis, struct finding *finding
         g_strdup_printf(", down from %s at %s", BYTES(causes.demand.earlier_bytes),
                         DURATION(causes.demand.earlier_ns));
     finding_evidence(finding, "In use: %s%s. Free in partly used pages: %s.",
-                     FIGURE(ledger->used_bytes), model_is_traced(analysis->model) ? fall : "",
+                     FIGURE(ledger->used_bytes), model_knows_past(analysis->model) ? fall : "",
                      figure_with_error(ledger->rows[LEDGER_FRAGMENTED]).text);
     finding_measure(finding, "fragmented_bytes", UNIT_BYTES, ledger->rows[LEDGER_FRAGMENTED]);
     finding_measure(finding, "used_bytes", UNIT_BYTES, ledger->used_bytes);

@@ -26,8 +26,8 @@ bool rule_mmap_threshold_drift(const struct analysis *analysis, struct finding *
         finding,
         "%sSince then blocks up to that size come from the heap instead of "
         "mappings of their own, and each arena may keep %s free at its top instead of %s.",
-        is_traced ? when : "", BYTES(thresholds.trim_bytes),
-        BYTES(model_tuning(analysis->model).first_threshold_bytes));
+        is_traced && (model_knows_past(analysis->model) || thresholds.raised_ns) ? when : "",
+        BYTES(thresholds.trim_bytes), BYTES(model_tuning(analysis->model).first_threshold_bytes));
     struct figure tops = causes.ledger->arena_top_bytes;
     if ((double)drift->heap_peak_bytes >= finding->bytes_at_stake.value / 2)
         finding_evidence(finding, "%s large block%s came from the heap, up to %s at a time.",

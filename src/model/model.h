@@ -143,6 +143,12 @@ static inline bool model_is_attached(const struct model *model)
     return model->attachment.age_ns > 0;
 }
 
+// Whether it is known how much was ever in use, and when the thresholds moved.
+static inline bool model_knows_past(const struct model *model)
+{
+    return model_is_traced(model) && !model_is_attached(model);
+}
+
 // Whether the process had memory when its trace began, of which the trace saw no call.
 static inline bool model_inherits(const struct model *model)
 {

@@ -111,7 +111,7 @@ static void put_in_the_past(struct finding *finding)
 
 static bool may_be_slack(const struct model *model, const struct finding *finding)
 {
-    if (model_is_traced(model) || finding->cause == CAUSES)
+    if (model_knows_past(model) || finding->cause == CAUSES)
         return false;
     const struct ledger *ledger = finding->ledger;
     double held = figure_or_zero(ledger->held_bytes);

@@ -1,6 +1,7 @@
 """`attach` and `detach`, on a host that does as it is told."""
 
 import os
+import platform
 import re
 import shutil
 import signal
@@ -8,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from killer import killed_at_every_step
+from attaching import attach, detach, kill_at_every_step
 from puppet import MIB, Puppet
 from rig import LIBRARIES, SHIM, TOOL, build, build_library, dump, malltrace, report, wait_until
 from rig.advice import findings
+
+pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="attach needs x86-64")
 
 AS_ROOT = pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to run the host as nobody")
 NO_PID = 2**31 - 1
@@ -21,14 +24,6 @@ USABLE = {"glibc": 1000, "jemalloc": 1024, "tcmalloc": 1024, "mimalloc": 1024}
 def host(sandbox, *flags, **options):
     program = build("process/attachable", *flags)
     return Puppet(sandbox, **{"program": program, "traced": False, **options})
-
-
-def attach(sandbox, pid, *flags, tool=TOOL):
-    return Path(sandbox.run(tool, "attach", *flags, pid, traced=False).stdout.strip())
-
-
-def detach(sandbox, pid):
-    return Path(sandbox.malltrace("detach", pid).stdout.strip())
 
 
 def refusal(sandbox, *arguments, **options):
@@ -112,6 +107,26 @@ def test_the_ledger_starts_from_the_heap(sandbox):
         assert abs(ledger["unexplained"]) < MIB
     assert ledger["retained"] == pytest.approx(70e6, rel=0.1)
     assert "past-peak" in findings(trace)
+
+
+def test_memory_that_was_freed_before_the_attach(sandbox):
+    puppet = host(sandbox).do("keep 100000", "open", "plugin 100", "drop 90000")
+    untraced = findings(puppet.pid)
+    attach(sandbox, puppet.pid)
+    found = findings(detach(sandbox, puppet.pid))
+    assert list(found) == list(untraced) == list(findings(puppet.pid)) == ["allocator-retention"]
+    (finding,) = found.values()
+    assert finding["bytes_at_stake"] == pytest.approx(90e6, rel=0.1)
+    assert "may have needed that at a past peak" in finding["evidence"]
+    assert "writes no trace" not in sandbox.malltrace("doctor", puppet.pid, status=None).stdout
+
+
+def test_trim_and_attach_go_together(sandbox):
+    puppet = host(sandbox).do("keep 100000", "open", "plugin 100", "drop 90000")
+    trace = attach(sandbox, puppet.pid)
+    sandbox.malltrace("trim", puppet.pid)
+    assert ledger_at_end(report(trace))["retained"] < 10 * MIB
+    end_well(puppet.do("keep 1000"))
 
 
 def test_frees_of_older_blocks_invent_nothing(sandbox, backend):
@@ -299,29 +314,8 @@ def test_the_shim_stops_by_itself_if_the_timer_is_killed(sandbox):
 @pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.slow)])
 def test_the_host_survives_the_tools_death(sandbox, stride):
     puppet = host(sandbox).do("keep 1000")
-
-    def settle(verb, refused):
-        """An order that was under way finishes by itself."""
-        puppet.do("replace 1000")
-        tool = sandbox.malltrace(verb, puppet.pid, status=None)
-        assert tool.status == 0 or refused in tool.stderr, tool
-
-    for _ in killed_at_every_step(
-        sandbox,
-        "attach",
-        puppet.pid,
-        stride=stride,
-        before=lambda: settle("detach", "not attached"),
-    ):
-        pass
-    for _ in killed_at_every_step(
-        sandbox,
-        "detach",
-        puppet.pid,
-        stride=stride,
-        before=lambda: settle("attach", "attached already"),
-    ):
-        pass
+    kills = kill_at_every_step(sandbox, puppet.pid, stride, lambda: puppet.do("replace 1000"))
+    assert kills > 100 // stride
     assert not is_wired(puppet)
     end_well(puppet.do("drop 1000"))
 
