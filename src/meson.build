@@ -7,7 +7,7 @@ subdir('output/html')
 
 libdir = get_option('libdir')
 layer_table = [
-  {'name': 'words', 'needs': [dependency('glib-2.0'), cc.find_library('m')]},
+  {'name': 'words', 'needs': [dependency('glib-2.0', version: '>= 2.68'), cc.find_library('m')]},
   {'name': 'allocators'},
   {'name': 'programs'},
   {'name': 'trace', 'needs': [dependency('libzstd')]},

@@ -8,11 +8,11 @@ from pathlib import Path
 from harness import build
 from harness.command import BenchError
 
-# name: (library, Debian's package)
+# name: (pattern of the library, Debian's package)
 _LIBRARIES = {
     "jemalloc": ("libjemalloc.so.2", "libjemalloc2"),
     "tcmalloc": ("libtcmalloc_minimal.so.4", "libtcmalloc-minimal4"),
-    "mimalloc": ("libmimalloc.so.2", "libmimalloc2.0"),
+    "mimalloc": ("libmimalloc.so.[23]", "libmimalloc2.0 or libmimalloc3"),
 }
 _FOLDERS = ("/usr/local/lib", f"/usr/lib/{platform.machine()}-linux-gnu", "/usr/lib64", "/usr/lib")
 
@@ -31,8 +31,8 @@ def library(name: str) -> Path | None:
         raise BenchError(f"unknown backend '{name}': use {', '.join(NAMES)} or a library's path")
     file, package = _LIBRARIES[name]
     for folder in _FOLDERS:
-        if (Path(folder) / file).exists():
-            return Path(folder) / file
+        if found := sorted(Path(folder).glob(file)):
+            return found[0]
     raise BenchError(f"{name} is not installed: {file} comes in the package {package}")
 
 

@@ -82,6 +82,11 @@ start.
 *excluded*
 	MALLTRACE_ONLY does not name the program.
 
+*shim-needs*, *no-libunwind*
+	Among the files that the program sees, a library that the shim links is
+	missing or too old, so the program would not start; or libunwind is missing,
+	which costs only the call stacks.
+
 *system-call-filter*
 	SystemCallFilter= denies a call that the shim makes. The groups are those
 	of the installed *systemd-analyze*(1).

@@ -24,6 +24,7 @@ struct allocator_marks {
 
 struct allocator {
     enum wire_allocator id;
+    unsigned newest_known;        // the last version whose source and defaults were checked
     const char *file_prefixes[3]; // of its library, if that is not "libNAME"
     bool is_libc;                 // it is what a program gets by default, and libc's calls are its
     bool has_arenas;              // glibc's, whose heaps and tops can be read

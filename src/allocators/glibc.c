@@ -3,9 +3,11 @@
 // threads' arenas.
 #include "allocators/settings.h"
 
+#include "wire/glibc_layout.h"
+
 #include <string.h>
 
-enum { FIRST_THRESHOLD_BYTES = 128 * 1024, TCACHE_COUNT = 7 };
+enum { FIRST_THRESHOLD_BYTES = 128 * 1024 };
 #define MOST_MMAP_THRESHOLD_BYTES (32 << 20) // it ignores a higher one
 
 // The older variables end in an underscore, except for the two about arenas.
@@ -26,9 +28,25 @@ static double parameter(GStrv settings, const char *variable)
     return value ? (double)g_ascii_strtoull(value, NULL, 0) : NAN;
 }
 
+#define WITHOUT_FAST_BINS VERSION(2, 43)
+
+static double default_cached_blocks(unsigned version)
+{
+    return version >= VERSION(2, 43) && version != VERSION_UNKNOWN ? 16 : 7;
+}
+
+static const char *who_asks_for_huge_pages(GStrv settings, unsigned version)
+{
+    double tunable = parameter(settings, "MALLOC_HUGETLB_");
+#ifdef __aarch64__
+    if (isnan(tunable) && version >= VERSION(2, 43))
+        return "glibc's default on aarch64";
+#endif
+    return tunable > 0 && version >= VERSION(2, 35) ? "the tunable glibc.malloc.hugetlb" : NULL;
+}
+
 static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
 {
-    (void)version;
     double trim = parameter(settings, "MALLOC_TRIM_THRESHOLD_");
     double cached = parameter(settings, "MALLOC_TCACHE_COUNT_");
     *tuning = (struct tuning){
@@ -38,9 +56,8 @@ static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
                            isnan(parameter(settings, "MALLOC_MMAP_MAX_")),
         .has_trim_threshold = !isnan(trim),
         .trim_threshold_bytes = trim,
-        .cached_blocks = isnan(cached) ? TCACHE_COUNT : cached,
-        .huge_pages_asked_by =
-            parameter(settings, "MALLOC_HUGETLB_") > 0 ? "the tunable glibc.malloc.hugetlb" : NULL,
+        .cached_blocks = isnan(cached) ? default_cached_blocks(version) : cached,
+        .huge_pages_asked_by = who_asks_for_huge_pages(settings, version),
     };
 }
 
@@ -90,7 +107,7 @@ static const struct cure_row cures[] = {
      .applies = was_told_to_keep_tops,
      .note = "The threshold that is set lets glibc keep all this at the top of its heaps."},
     {AIL_FREE_PAGES, .setting = "GLIBC_TUNABLES=glibc.malloc.mxfast=0", .reach = REACH_SOME,
-     .applies = fills_fast_bins,
+     .applies = fills_fast_bins, .since = VERSION(2, 30), .before = WITHOUT_FAST_BINS,
      .note = "Freed blocks of up to 120 bytes wait in fast bins, where glibc neither joins nor "
              "trims them. This turns those off. It helps unless a live block sits above them."},
 
@@ -152,6 +169,7 @@ static bool release(struct remote *remote)
 
 const struct allocator glibc_allocator = {
     .id = WIRE_GLIBC,
+    .newest_known = VERSION(2, GLIBC_NEWEST_KNOWN),
     .file_prefixes = {"libc.so.6", "libc-2."},
     .is_libc = true,
     .has_arenas = true,

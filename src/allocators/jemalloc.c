@@ -54,6 +54,10 @@ static bool gets_huge_pages(const struct cure_facts *facts)
            (facts->tuning.huge_pages_asked_by || facts->system_gives_huge_pages);
 }
 
+#define NO_CACHES                                               \
+    .setting = "MALLOC_CONF=tcache:false", .risk = RISK_SLOWER, \
+    .note = "Turns the caches off, so every call takes a lock."
+
 static const struct cure_row cures[] = {
     {AIL_FREE_PAGES, .setting = "MALLOC_CONF=background_thread:true,dirty_decay_ms:1000",
      .applies = waits, .reach = REACH_FREE_PAGES,
@@ -64,11 +68,11 @@ static const struct cure_row cures[] = {
      .note = "Gives each free page back at once, at the price of more page faults."},
     {AIL_FREE_PAGES | AIL_LAZY_FREE, TRIM_NOW},
 
-    {AIL_THREAD_CACHES, .setting = "MALLOC_CONF=tcache_max:1024",
-     .note = "Caches only blocks up to 1 KiB, which keeps most of the speed. Before jemalloc 5.3 "
-             "the option is lg_tcache_max:10."},
-    {AIL_THREAD_CACHES, .setting = "MALLOC_CONF=tcache:false", .risk = RISK_SLOWER,
-     .is_next_step = true, .note = "Turns the caches off, so every call takes a lock."},
+    // Before 5.3, lg_tcache_max cannot go below 16 KiB.
+    {AIL_THREAD_CACHES, NO_CACHES, .before = VERSION(5, 3)},
+    {AIL_THREAD_CACHES, .setting = "MALLOC_CONF=tcache_max:1024", .since = VERSION(5, 3),
+     .note = "Caches only blocks up to 1 KiB, which keeps most of the speed."},
+    {AIL_THREAD_CACHES, NO_CACHES, .since = VERSION(5, 3), .is_next_step = true},
 
     {AIL_HUGE_PAGES, .setting = "MALLOC_CONF=thp:never", .applies = gets_huge_pages,
      .note = "jemalloc then keeps huge pages out of its heap."},
@@ -125,6 +129,7 @@ static bool release(struct remote *remote)
 
 const struct allocator jemalloc_allocator = {
     .id = WIRE_JEMALLOC,
+    .newest_known = VERSION(5, 3),
     .variable_prefixes = {"MALLOC_CONF=", "JE_MALLOC_CONF="},
     .options = {"MALLOC_CONF", ",", ':'},
     .read_tuning = read_tuning,

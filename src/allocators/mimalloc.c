@@ -1,12 +1,61 @@
 // mimalloc. Each thread has a heap of its own, which only that thread tidies.
 #include "allocators/allocator.h"
 
+// Three series are released side by side, so a change has a first minor version in each.
+struct change {
+    unsigned minor_of_series[3];
+};
+static const struct change PURGES = {{8, 1, 0}}; // purge options replace reset and decommit ones
+static const struct change ASKS_FOR_THP = {{10, 3, 2}};
+
+static bool has(const struct change *change, unsigned version)
+{
+    unsigned series = CLAMP(version / VERSION(1, 0), 1, G_N_ELEMENTS(change->minor_of_series));
+    return version >= VERSION(series, change->minor_of_series[series - 1]);
+}
+
+static bool is_on(GStrv settings, const char *variable, bool by_default)
+{
+    const char *value = g_environ_getenv(settings, variable);
+    return value ? !g_regex_match_simple("^(0|no|off|false)$", value,
+                                         G_REGEX_CASELESS | G_REGEX_RAW, 0)
+                 : by_default;
+}
+
 static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
 {
-    (void)version;
-    const char *large_pages = g_environ_getenv(settings, "MIMALLOC_LARGE_OS_PAGES");
-    if (large_pages && !g_str_equal(large_pages, "0"))
+    if (is_on(settings, "MIMALLOC_LARGE_OS_PAGES", false))
         tuning->huge_pages_asked_by = "MIMALLOC_LARGE_OS_PAGES";
+    else if (has(&PURGES, version) && is_on(settings, "MIMALLOC_ALLOW_LARGE_OS_PAGES", false))
+        tuning->huge_pages_asked_by = "MIMALLOC_ALLOW_LARGE_OS_PAGES";
+    else if (has(&ASKS_FOR_THP, version) && is_on(settings, "MIMALLOC_ALLOW_THP", true))
+        tuning->huge_pages_asked_by = "mimalloc's default";
+}
+
+static bool has_large_pages(const struct cure_facts *facts)
+{
+    return is_on(facts->settings, "MIMALLOC_LARGE_OS_PAGES", false);
+}
+
+static bool allows_large_pages(const struct cure_facts *facts)
+{
+    return has(&PURGES, facts->version) &&
+           is_on(facts->settings, "MIMALLOC_ALLOW_LARGE_OS_PAGES", false);
+}
+
+static bool asks_for_thp(const struct cure_facts *facts)
+{
+    return has(&ASKS_FOR_THP, facts->version) && is_on(facts->settings, "MIMALLOC_ALLOW_THP", true);
+}
+
+static bool purges(const struct cure_facts *facts)
+{
+    return has(&PURGES, facts->version);
+}
+
+static bool resets(const struct cure_facts *facts)
+{
+    return !purges(facts);
 }
 
 // No delay applies to a block that mimalloc maps by itself.
@@ -15,8 +64,22 @@ static bool advises(const struct cure_facts *facts)
     return !facts->unmaps;
 }
 
-#define DELAY(variable)                              \
-    .setting = variable "=1000", .applies = advises, \
+// From version 3, a second or more is the default.
+static bool was_told_to_hurry(const struct cure_facts *facts)
+{
+    const char *delay = g_environ_getenv(facts->settings, "MIMALLOC_PURGE_DELAY");
+    return advises(facts) && delay && g_ascii_strtoull(delay, NULL, 10) < 1000;
+}
+
+#define NOT_HUGE(variable, condition)                 \
+    .setting = variable "=0", .applies = (condition), \
+    .note = "mimalloc then no longer asks for huge pages."
+#define NOT_LAZY(variables, condition)                                                           \
+    .setting = (variables), .applies = (condition), .reach = REACH_SOME,                         \
+    .note = "mimalloc then uses MADV_DONTNEED, which lowers RSS. A thread that goes idle still " \
+            "keeps its pages, unless it calls mi_collect(true) first."
+#define DELAY(variable, condition)                       \
+    .setting = variable "=1000", .applies = (condition), \
     .note = "Freed pages then wait a second for reuse, and go back together."
 
 static const struct cure_row cures[] = {
@@ -27,23 +90,26 @@ static const struct cure_row cures[] = {
     {AIL_PAST_PEAK, CURE_ACTION, .setting = "call mi_collect(true)", .risk = RISK_FILLS_AGAIN,
      .reach = REACH_SOME,
      .note = "In each thread, after it has freed much. It may leave a segment of 32 MiB a thread."},
-    {AIL_HUGE_PAGES, NO_LONGER_ASKING("MIMALLOC_LARGE_OS_PAGES=0")},
-    {AIL_LAZY_FREE, .setting = "MIMALLOC_PAGE_RESET=0 MIMALLOC_ALLOW_DECOMMIT=1",
-     .reach = REACH_SOME,
-     .note = "mimalloc then uses MADV_DONTNEED, which lowers RSS. A thread that goes idle still "
-             "keeps its pages, unless it calls mi_collect(true) first."},
+    {AIL_HUGE_PAGES, NOT_HUGE("MIMALLOC_LARGE_OS_PAGES", has_large_pages)},
+    {AIL_HUGE_PAGES, NOT_HUGE("MIMALLOC_ALLOW_LARGE_OS_PAGES", allows_large_pages)},
+    {AIL_HUGE_PAGES, NOT_HUGE("MIMALLOC_ALLOW_THP", asks_for_thp)},
+    {AIL_LAZY_FREE, NOT_LAZY("MIMALLOC_PAGE_RESET=0 MIMALLOC_ALLOW_DECOMMIT=1", resets)},
+    {AIL_LAZY_FREE, NOT_LAZY("MIMALLOC_PURGE_DECOMMITS=1", purges)},
 
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_RESET_DELAY"), .before = VERSION(1, 8)},
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY"), .since = VERSION(1, 8),
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_RESET_DELAY", advises), .before = VERSION(1, 8)},
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY", advises), .since = VERSION(1, 8),
      .before = VERSION(2, 0)},
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_DECOMMIT_DELAY"), .since = VERSION(2, 0),
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_DECOMMIT_DELAY", advises), .since = VERSION(2, 0),
      .before = VERSION(2, 1)},
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY"), .since = VERSION(2, 1)},
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY", advises), .since = VERSION(2, 1),
+     .before = VERSION(3, 0)},
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY", was_told_to_hurry), .since = VERSION(3, 0)},
     {0},
 };
 
 const struct allocator mimalloc_allocator = {
     .id = WIRE_MIMALLOC,
+    .newest_known = VERSION(3, 6),
     .variable_prefixes = {"MIMALLOC_"},
     .read_tuning = read_tuning,
     // MyISAM's functions start with mi_ too.

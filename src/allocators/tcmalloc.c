@@ -21,6 +21,17 @@ static bool is_not_aggressive(const struct cure_facts *facts)
     return !is_aggressive(facts);
 }
 
+static bool is_aggressive_unasked(const struct cure_facts *facts)
+{
+    return is_aggressive_by_default(facts) &&
+           !g_environ_getenv(facts->settings, "TCMALLOC_AGGRESSIVE_DECOMMIT");
+}
+
+static bool survives_upgrade(const struct cure_facts *facts)
+{
+    return !is_aggressive_unasked(facts);
+}
+
 static bool is_storm(const struct cure_facts *facts)
 {
     return facts->is_storm;
@@ -43,7 +54,13 @@ static const struct cure_row cures[] = {
      .reach = REACH_SOME,
      .note = "Asks for 8 MiB in all. Each thread may still keep 512 KiB or more."},
     {AIL_LAZY_FREE, CURE_ACTION, .setting = "upgrade to gperftools 2.7 or later",
+     .applies = survives_upgrade,
      .note = "It uses MADV_DONTNEED, unless it is built with TCMALLOC_USE_MADV_FREE."},
+    {AIL_LAZY_FREE, CURE_ACTION,
+     .setting = "upgrade to gperftools 2.7 or later, and set TCMALLOC_AGGRESSIVE_DECOMMIT=1",
+     .applies = is_aggressive_unasked, .risk = RISK_SLOWER,
+     .note = "It uses MADV_DONTNEED. The upgrade alone saves nothing, since it also turns that "
+             "setting off."},
 
     {AIL_EAGER_RELEASE, NOT_AGGRESSIVE(""), .before = VERSION(2, 4)},
     {AIL_EAGER_RELEASE, NOT_AGGRESSIVE(" Versions 2.4 and 2.5 turn this setting on by default."),
@@ -79,6 +96,7 @@ static bool release(struct remote *remote)
 
 const struct allocator tcmalloc_allocator = {
     .id = WIRE_TCMALLOC,
+    .newest_known = VERSION(2, 18),
     .variable_prefixes = {"TCMALLOC_"},
     .marks = {"tcmalloc", .text = "tcmalloc: allocation failed",
               .functions = "^(TCMalloc_SystemAlloc|tcmalloc::)",

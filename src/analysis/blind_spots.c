@@ -31,6 +31,41 @@ static void add_modules(GArray *spots, const struct analysis *analysis)
     g_free(asked);
 }
 
+// libunwind before 1.7 cannot get past a frame with a signed return address.
+static void add_short_stacks(GArray *spots, const struct analysis *analysis)
+{
+    enum { LEAST_SAMPLES = 16 };
+    uint64_t samples = 0, short_samples = 0;
+    for (size_t i = 0; i < analysis->sites.count && analysis->sites.items[i].caller; i++) {
+        const struct site *site = &analysis->sites.items[i];
+        samples += site->usage.samples;
+        if (site->cut_short && symbols_of_site(analysis->model->symbols, site->index).count == 1)
+            short_samples += site->usage.samples;
+    }
+    if (samples >= LEAST_SAMPLES && short_samples > samples / 2)
+        blind_spots_add(spots, "short_stacks",
+                        "who called the allocating functions, since most stacks end after one "
+                        "frame: that code has no unwind data, or is for aarch64 and needs "
+                        "libunwind 1.7");
+}
+
+static void add_platform(GArray *spots, const struct model *model)
+{
+    unsigned version = allocator_version(model->backend.version);
+    unsigned newest = model_allocator(model)->newest_known;
+    if (model_is_traced(model) && newest && version != VERSION_UNKNOWN && version > newest)
+        blind_spots_add(spots, "unknown_version",
+                        "the inside of %s %s, which is newer than any that malltrace knows; the "
+                        "settings advised are those of %u.%u",
+                        model->backend.name, model->backend.version, newest / VERSION(1, 0),
+                        newest % VERSION(1, 0));
+    if (model->process.page_bytes > WIRE_CENSUS_PAGE_BYTES)
+        blind_spots_add(spots, "large_pages",
+                        "how many of the free pages can be given back: they are counted in steps "
+                        "of 4 KiB, and this system's pages have %s",
+                        BYTES(model->process.page_bytes));
+}
+
 GArray *blind_spots_list(const struct analysis *analysis)
 {
     const struct model *model = analysis->model;
@@ -69,6 +104,8 @@ GArray *blind_spots_list(const struct analysis *analysis)
     if (model->history.error)
         blind_spots_add(spots, "full_history", "%s, so lifetimes and the peak are estimates",
                         model->history.error);
+    add_platform(spots, model);
+    add_short_stacks(spots, analysis);
     add_modules(spots, analysis);
     return spots;
 }

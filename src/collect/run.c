@@ -1,6 +1,7 @@
 #include "collect/run.h"
 
 #include "collect/collector.h"
+#include "collect/filter_trial.h"
 #include "collect/launch.h"
 
 #include <string.h>
@@ -44,6 +45,9 @@ static char **compose_environment(const char *shim, const struct backend_spec *b
     environment = g_environ_setenv(environment, "MALLTRACE_KEEP", budget, true);
     environment = options->full ? g_environ_setenv(environment, "MALLTRACE_FULL", "1", true)
                                 : g_environ_unsetenv(environment, "MALLTRACE_FULL");
+    g_autofree char *safe_filters = filter_trial();
+    if (safe_filters)
+        environment = g_environ_setenv(environment, SAFE_FILTERS_VARIABLE, safe_filters, true);
     if (options->sample)
         environment = g_environ_setenv(environment, "MALLTRACE_SAMPLE", options->sample, true);
     if (options->only)

@@ -72,9 +72,11 @@ static uint64_t arena_top(void *context, unsigned arena)
     const struct scan *scan = context;
     // The last arena stands for several.
     bool is_known = arena < MIN(scan->tables->arenas.count, WIRE_MAX_ARENAS - 1);
-    uint64_t top, address = is_known ? scan->tables->arenas.items[arena].address : 0;
-    return address && read_memory(context, address + WIRE_ARENA_TOP_OFFSET, &top, sizeof top) ? top
-                                                                                              : 0;
+    uint64_t address = is_known ? scan->tables->arenas.items[arena].address : 0;
+    const struct glibc_layout *layout = wire_glibc_layout(scan->tables->header.backend.version);
+    return address && layout
+               ? wire_glibc_top(layout, (struct wire_memory){read_memory, context}, address)
+               : 0;
 }
 
 static bool is_blank(void *context, uint64_t address)
@@ -130,6 +132,7 @@ bool scan_process(pid_t pid, const struct trace *tables, const struct wire_tick 
         .main_stack = wire_main_stack(&header->process, tick),
         .window = has_census ? window : NULL,
         .arena_top = arena_top,
+        .glibc = wire_glibc_layout(header->backend.version),
         .read = read_memory,
         .is_blank = sums && sums->huge_bytes >= NOTABLE_BYTES ? is_blank : NULL,
         .anonymous_bytes = tick->rss_anon_bytes,

@@ -5,8 +5,9 @@
 #include "collect/observe.h"
 #include "proc/proc.h"
 
-// After an exec, the new program has this long to start a trace.
-enum { EXEC_PATIENCE_STEPS = 2000 / COLLECTOR_STEP_MS };
+// After an exec, the new program has this long to start a trace, of sleep or of CPU time. What it
+// waits for a processor or a disk does not count.
+#define EXEC_PATIENCE_NS UINT64_C(2000000000)
 
 // Takes over the file.
 static bool attach(struct watch *watch, struct trace_file *file, GError **error)
@@ -46,11 +47,16 @@ void watch_free(struct watch *watch)
 static bool follow_exec(struct watch *watch)
 {
     g_autofree char *pid = g_strdup_printf("%d", watch->pid);
-    for (int step = 0; step < EXEC_PATIENCE_STEPS; step++) {
+    struct proc_status first, now;
+    if (!proc_read_status(watch->pid, &first, NULL))
+        return false;
+    for (uint64_t idle_ns = 0; proc_read_status(watch->pid, &now, NULL) && now.state != 'Z';) {
         struct trace_file *file = control_open(pid, NULL);
         if (file)
             return attach(watch, file, NULL);
-        if (!proc_read_rss_bytes(watch->pid))
+        idle_ns += now.state == 'R' || now.state == 'D' ? 0 : COLLECTOR_STEP_MS * UINT64_C(1000000);
+        uint64_t cpu_ns = now.user_ns + now.system_ns - first.user_ns - first.system_ns;
+        if (idle_ns + cpu_ns > EXEC_PATIENCE_NS)
             break;
         g_usleep(COLLECTOR_STEP_MS * 1000);
     }

@@ -19,6 +19,7 @@
     X(preload_dropped, "preload-dropped", PROBLEM, RECIPE)                  \
     X(shim_missing, "shim-missing", PROBLEM, BY_HAND)                       \
     X(shim_unreadable, "shim-unreadable", PROBLEM, BY_HAND)                 \
+    X(shim_needs, "shim-needs", PROBLEM, BY_HAND)                           \
     X(shim_sandboxed, "shim-sandboxed", PROBLEM, BY_HAND)                   \
     X(shim_not_executable, "shim-not-executable", PROBLEM, RECIPE)          \
     X(excluded, "excluded", PROBLEM, RECIPE)                                \
@@ -37,6 +38,7 @@
     X(option_file_skipped, "option-file-skipped", LIMIT, BY_HAND)           \
     X(line_ignored, "line-ignored", LIMIT, BY_HAND)                         \
     X(private_allocator, "private-allocator", LIMIT, NONE)                  \
+    X(no_libunwind, "no-libunwind", LIMIT, BY_HAND)                         \
     X(backend_refused, "backend-refused", LIMIT, BY_HAND)                   \
     X(bad_variable, "bad-variable", LIMIT, BY_HAND)                         \
     X(code_locked, "memory-deny-write-execute", LIMIT, BY_HAND)             \

@@ -1,5 +1,6 @@
 #include "doctor/recipe.h"
 
+#include "collect/filter_trial.h"
 #include "collect/launch.h"
 #include "doctor/diagnosis.h"
 #include "doctor/start/unit_words.h"
@@ -32,6 +33,10 @@ static GPtrArray *variables_for(const struct start *start)
     g_ptr_array_add(variables, g_strconcat("LD_PRELOAD=", preload, NULL));
     if (!start->command.script && (has_company || start_variable(start, "MALLTRACE_ONLY")))
         g_ptr_array_add(variables, g_strconcat("MALLTRACE_ONLY=", start->name, NULL));
+    // Only a command that is typed here will run under this process's filters.
+    g_autofree char *safe_filters = start->typed ? filter_trial() : NULL;
+    if (safe_filters)
+        g_ptr_array_add(variables, g_strconcat(SAFE_FILTERS_VARIABLE "=", safe_filters, NULL));
     return variables;
 }
 

@@ -96,6 +96,41 @@ static void read_symbols(struct binary *binary, Elf *elf, Elf_Data *data, const 
         binary->has_sanitizer = true;
 }
 
+static unsigned glibc_minor(const char *version)
+{
+    static const char PREFIX[] = "GLIBC_2.";
+    return version && g_str_has_prefix(version, PREFIX)
+               ? (unsigned)g_ascii_strtoull(version + strlen(PREFIX), NULL, 10)
+               : 0;
+}
+
+static void read_needed_versions(struct binary *binary, Elf *elf, Elf_Data *data, size_t strings)
+{
+    GElf_Verneed file = {.vn_next = 1};
+    for (unsigned at = 0;
+         file.vn_next && file.vn_next <= INT_MAX && gelf_getverneed(data, (int)at, &file);
+         at += file.vn_next) {
+        GElf_Vernaux version = {0};
+        for (unsigned i = 0, next = at + file.vn_aux;
+             i < file.vn_cnt && gelf_getvernaux(data, (int)next, &version);
+             i++, next += version.vna_next)
+            binary->needs_glibc =
+                MAX(binary->needs_glibc, glibc_minor(elf_strptr(elf, strings, version.vna_name)));
+    }
+}
+
+static void read_offered_versions(struct binary *binary, Elf *elf, Elf_Data *data, size_t strings)
+{
+    GElf_Verdef version = {.vd_next = 1};
+    GElf_Verdaux name;
+    for (unsigned at = 0;
+         version.vd_next && version.vd_next <= INT_MAX && gelf_getverdef(data, (int)at, &version);
+         at += version.vd_next)
+        if (gelf_getverdaux(data, (int)(at + version.vd_aux), &name))
+            binary->offers_glibc =
+                MAX(binary->offers_glibc, glibc_minor(elf_strptr(elf, strings, name.vda_name)));
+}
+
 static void read_sections(struct binary *binary, Elf *elf)
 {
     binary->has_go_runtime = elf_file_has_section(elf, ".go.buildinfo");
@@ -105,6 +140,10 @@ static void read_sections(struct binary *binary, Elf *elf)
             continue;
         if (header.sh_type == SHT_DYNAMIC)
             read_library_names(binary, elf, elf_getdata(section, NULL), header.sh_link);
+        else if (header.sh_type == SHT_GNU_verneed)
+            read_needed_versions(binary, elf, elf_getdata(section, NULL), header.sh_link);
+        else if (header.sh_type == SHT_GNU_verdef)
+            read_offered_versions(binary, elf, elf_getdata(section, NULL), header.sh_link);
         else if (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB)
             read_symbols(binary, elf, elf_getdata(section, NULL), &header);
     }

@@ -25,8 +25,9 @@ struct binary {
 
     uint16_t machine; // ELF's e_machine
     unsigned bits;
-    char *soname;         // or NULL
-    GPtrArray *needed;    // library names, in the order in which the loader searches them
+    char *soname;      // or NULL
+    GPtrArray *needed; // library names, in the order in which the loader searches them
+    unsigned needs_glibc, offers_glibc; // the N of its newest symbol version GLIBC_2.N, or 0
     uint64_t bss_bytes;   // of zeroed data, beyond the last page that comes from the file
     bool exports_malloc;  // so it comes before every preloaded library
     bool has_sanitizer;   // built in or linked, of those that replace malloc

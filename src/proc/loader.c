@@ -67,13 +67,14 @@ static char *search(const char *directories, const char *library, const char *ro
 
 char *loader_find(const char *library, char **environment, const char *root)
 {
-    static const char always_searched[] =
-        "/usr/lib/" LOADER_MULTIARCH ":/lib/" LOADER_MULTIARCH ":/usr/lib64:/usr/lib:/lib";
+    static const char always_searched[] = "/usr/lib/" LOADER_MULTIARCH ":/lib/" LOADER_MULTIARCH
+                                          ":/usr/lib64:/lib64:/usr/lib:/lib:/usr/local/lib:/usr/"
+                                          "local/lib64:/usr/local/lib/" LOADER_MULTIARCH;
     if (strchr(library, '/'))
         return exists(root, library) ? g_canonicalize_filename(library, NULL) : NULL;
     char *path = search(g_environ_getenv(environment, "LD_LIBRARY_PATH"), library, root);
     g_autofree char *whole_name = g_strconcat(library, " (", NULL);
-    if (!path)
+    if (!path && !*root) // the cache is this root's
         path = loader_cached(whole_name);
     return path ? path : search(always_searched, library, root);
 }

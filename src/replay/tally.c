@@ -127,8 +127,7 @@ void tally_finish(struct ranking *ranking)
     ranking->order = g_new(size_t, ranking->count);
     for (size_t i = 0; i < ranking->count; i++)
         ranking->order[i] = i;
-    g_qsort_with_data(ranking->order, (int)ranking->count, sizeof *ranking->order, by_peak,
-                      ranking->results);
+    qsort_r(ranking->order, ranking->count, sizeof *ranking->order, by_peak, ranking->results);
 
     const struct ranking_result *baseline = ranking_baseline(ranking);
     for (size_t place = 0; place < ranking->count; place++) {

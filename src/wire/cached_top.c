@@ -27,13 +27,28 @@ static uint64_t size_in(uint64_t word)
     return word & ~(uint64_t)FLAGS;
 }
 
-// From 2.32, a cached block starts with the address of the next one of its size, or 0, mixed with
+// Before links were hidden, the key was the address of the cache, whose chunk has one of these
+// sizes.
+static bool is_a_cache(struct wire_memory memory, uint64_t address)
+{
+    enum { CACHE_BYTES = 0x290, CACHE_BYTES_BEFORE_2_30 = 0x250 };
+    struct header header;
+    return address % STEP_BYTES == 0 &&
+           memory.read(memory.context, address - sizeof header, &header, sizeof header) &&
+           (size_in(header.word) == CACHE_BYTES || size_in(header.word) == CACHE_BYTES_BEFORE_2_30);
+}
+
+// A cached block starts with the address of the next one of its size, or 0, from 2.32 mixed with
 // its own. The thread's cache also puts a key behind that, and clears it when the block is reused.
-static bool is_cached(struct wire_memory memory, uint64_t chunk, const struct header *copy)
+// A plain link proves nothing, since a live list has the same.
+static bool is_cached(const struct glibc_layout *layout, struct wire_memory memory, uint64_t chunk,
+                      const struct header *copy)
 {
     uint64_t bytes = size_in(copy->word), key = copy[1].word;
+    if (!layout->hides_links)
+        return is_a_cache(memory, key);
     uint64_t next = copy[1].previous_bytes ^ (chunk + sizeof *copy) >> 12;
-    if (next % STEP_BYTES || (!key && bytes > MOST_FAST_BYTES))
+    if (next % STEP_BYTES || (!key && (bytes > MOST_FAST_BYTES || !layout->has_fast_bins)))
         return false;
     // A cache links blocks, and a fast bin their chunks.
     struct header around[2];
@@ -42,14 +57,15 @@ static bool is_cached(struct wire_memory memory, uint64_t chunk, const struct he
 }
 
 // Nothing leads back to a chunk that is in use, so each size that a cache takes is tried.
-static uint64_t cached_bytes_before(struct wire_memory memory, uint64_t chunk)
+static uint64_t cached_bytes_before(const struct glibc_layout *layout, struct wire_memory memory,
+                                    uint64_t chunk)
 {
     struct header before[MOST_CACHED_BYTES / STEP_BYTES];
     if (!memory.read(memory.context, chunk - sizeof before, before, sizeof before))
         return 0;
     for (uint64_t bytes = LEAST_CHUNK_BYTES; bytes <= sizeof before; bytes += STEP_BYTES) {
         const struct header *copy = &before[(sizeof before - bytes) / STEP_BYTES];
-        if (size_in(copy->word) == bytes && is_cached(memory, chunk - bytes, copy))
+        if (size_in(copy->word) == bytes && is_cached(layout, memory, chunk - bytes, copy))
             return bytes;
     }
     return 0;
@@ -73,7 +89,8 @@ static uint64_t end_of_earlier_heap(struct wire_memory memory, uint64_t chunk)
                                                                    : 0;
 }
 
-void wire_cached_top_add(struct wire_cached_top *sum, struct wire_memory memory, uint64_t top)
+void wire_cached_top_add(struct wire_cached_top *sum, const struct glibc_layout *layout,
+                         struct wire_memory memory, uint64_t top)
 {
     struct wire_cached_top above = {0};
     uint64_t chunk = top;
@@ -84,13 +101,14 @@ void wire_cached_top_add(struct wire_cached_top *sum, struct wire_memory memory,
         if (!memory.read(memory.context, chunk, &header, sizeof header))
             return;
         bool is_free = !(header.word & PREVIOUS_IN_USE);
-        uint64_t bytes = is_free ? header.previous_bytes : cached_bytes_before(memory, chunk);
+        uint64_t bytes =
+            is_free ? header.previous_bytes : cached_bytes_before(layout, memory, chunk);
         if (!bytes || bytes > chunk)
             return;
         chunk -= bytes;
         if (!is_free) {
             above.blocks++;
-            above.fast_blocks += bytes <= MOST_FAST_BYTES;
+            above.fast_blocks += layout->has_fast_bins && bytes <= MOST_FAST_BYTES;
         } else if (above.blocks || above.pinned_bytes) {
             sum->pinned_bytes += bytes;
             sum->blocks += above.blocks;

@@ -4,9 +4,7 @@
 // meanwhile, so it is read through a function that can fail. Allocates nothing.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "wire/glibc_layout.h"
 
 struct wire_cached_top {
     uint64_t pinned_bytes; // in free chunks between the top and the last live block
@@ -14,10 +12,6 @@ struct wire_cached_top {
     uint32_t fast_blocks;  // of those, the ones that a fast bin would take in the cache's place
 };
 
-struct wire_memory {
-    bool (*read)(void *context, uint64_t address, void *copy, size_t bytes);
-    void *context;
-};
-
-// Adds what lies below the top chunk at this address to `sum`. Before glibc 2.32 that is nothing.
-void wire_cached_top_add(struct wire_cached_top *sum, struct wire_memory memory, uint64_t top);
+// Adds what lies below the top chunk at this address to `sum`.
+void wire_cached_top_add(struct wire_cached_top *sum, const struct glibc_layout *layout,
+                         struct wire_memory memory, uint64_t top);

@@ -86,9 +86,6 @@ struct wire_lifetimes {
 // A glibc arena. Arena 0 is the main one; the last also stands for all that found no place.
 enum { WIRE_MAX_ARENAS = 256 };
 
-// From glibc 2.27, an arena's pointer to its top chunk is this far from its address.
-enum { WIRE_ARENA_TOP_OFFSET = 96 };
-
 struct wire_arena {
     uint64_t address;
     uint64_t threads; // that ever allocated from it

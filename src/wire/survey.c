@@ -314,7 +314,7 @@ static void step_through_tops(struct wire_surveyor *surveyor,
             NOTABLE_BYTES)
             top = source->arena_top(source->context, arena);
         if (top)
-            wire_cached_top_add(&surveyor->survey.cached_top,
+            wire_cached_top_add(&surveyor->survey.cached_top, source->glibc,
                                 (struct wire_memory){source->read, source->context}, top);
     }
 }

@@ -26,6 +26,7 @@ struct wire_survey_source {
     bool (*is_lazy)(void *context, uint64_t address);
     // Where a glibc arena's top chunk starts, or 0 if that is not known. May be NULL.
     uint64_t (*arena_top)(void *context, unsigned arena);
+    const struct glibc_layout *glibc; // if that ever gives one
     const struct wire_sample *samples;
     size_t sample_count;
     // Whether the 4 KiB at a resident address hold only zeros. May be NULL.

@@ -16,7 +16,7 @@ def matrix():
     for (number, host), backend, mode in itertools.product(enumerate(HOSTS), BACKENDS, SAMPLING):
         quick = (backend, mode) in (
             ("glibc", "every-block"),
-            (BACKENDS[1 + number % 3], list(SAMPLING)[number % 2]),
+            (BACKENDS[1 + number % (len(BACKENDS) - 1)], list(SAMPLING)[number % 2]),
         )
         yield pytest.param(host, backend, mode, marks=[] if quick else [pytest.mark.slow])
 

@@ -26,6 +26,8 @@ class Scene(NamedTuple):
         return f"{self.command}, {self.backend} {self.settings}".strip()
 
     def start(self, sandbox, *options, env=None, **keywords):
+        if self.backend not in BACKENDS:
+            pytest.skip(f"this system has no {self.backend}")
         name, *words = self.command.split()
         env = {**variables(self.settings), **(env or {})}
         program = build(f"memory/{name}")
@@ -89,7 +91,7 @@ def slow(*values):
 
 
 LAZY_JEMALLOC = "MALLOC_CONF=dirty_decay_ms:10,muzzy_decay_ms:-1,background_thread:true"
-LAZY_MIMALLOC = "MIMALLOC_PAGE_RESET=1 MIMALLOC_ALLOW_DECOMMIT=0"
+LAZY_MIMALLOC = "MIMALLOC_PAGE_RESET=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DECOMMITS=0"
 SMALL_CACHES = "MALLOC_CONF=tcache_max:1024"
 LARGE_CACHES = "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES=268435456"
 

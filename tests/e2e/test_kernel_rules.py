@@ -135,7 +135,7 @@ def test_steady_churn_and_its_cure(sandbox, backend):
 
 def test_churn_beside_an_idle_range_is_no_storm(sandbox):
     """mimalloc advises the unused rest of its segment with every block that it gives back."""
-    host = build("kernel/cycle")
+    host = build("kernel/cycle", "-DON_CPU_CLOCK")
     found = report(sandbox.record(host, 16, 256, 100, backend="mimalloc", env=EAGER["mimalloc"]))
     assert found["madvise"]["readvised_bytes"] > 32 * found["kernel"]["refaulted_bytes"]
     assert list(fired(found)) == ["refault-churn"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from rig import SHIM, report
+from rig import BACKENDS, SHIM, report
 from rig.programs import SOURCES
 
 PYTHON = """
@@ -48,10 +48,16 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("name", PROGRAMS)
+# Redis links jemalloc and calls its own interface.
+CASES = [
+    (name, backend)
+    for name in PROGRAMS
+    for backend in (["glibc", "jemalloc"] if name == "redis-server" else BACKENDS)
+]
+
+
+@pytest.mark.parametrize(("name", "backend"), CASES)
 def test_same_output_and_status(sandbox, name, backend):
-    if name == "redis-server" and backend not in ("glibc", "jemalloc"):
-        pytest.skip("Redis links jemalloc and calls its own interface")
     command, status = PROGRAMS[name]
     untraced = sandbox.run(*command, backend=backend, traced=False, status=status)
     traced = sandbox.run(*command, backend=backend, status=status)

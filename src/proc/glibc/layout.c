@@ -6,15 +6,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static const struct glibc_layout LAYOUTS[] = {
-    {27, 31, 96, 40, 32, .has_fast_bins = true},
-    {32, 33, 96, 40, 32, .has_fast_bins = true, .hides_links = true},
-    {34, 34, 96, 40, 32, .has_fast_bins = true, .hides_links = true, .has_cache_key = true},
-    {35, 42, 96, 60, 48, .has_fast_bins = true, .hides_links = true, .has_cache_key = true},
-    {43, 43, 8, 68, 48, .hides_links = true, .has_cache_key = true, .unsized_bytes = 16,
-     .is_only_from_source = true},
-};
-
 // libc prints "... stable release version 2.36.\n" when it is run.
 static bool search_banner(int file, uint64_t start, uint64_t end, char version[16])
 {
@@ -58,19 +49,6 @@ static void read_version(const struct process *process, const struct resident_me
     }
 }
 
-// A development version, such as 2.42.9000, may have the layout of either neighbour.
-static const struct glibc_layout *layout_for(const char *version)
-{
-    guint64 minor;
-    if (!g_str_has_prefix(version, "2.") ||
-        !g_ascii_string_to_unsigned(version + 2, 10, 0, G_MAXUINT, &minor, NULL))
-        return NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(LAYOUTS); i++)
-        if (LAYOUTS[i].first <= minor && minor <= LAYOUTS[i].last)
-            return &LAYOUTS[i];
-    return NULL;
-}
-
 const struct glibc_layout *glibc_layout_of(const struct process *process,
                                            const struct resident_memory *memory,
                                            const struct process_module **libc, char version[16],
@@ -82,11 +60,11 @@ const struct glibc_layout *glibc_layout_of(const struct process *process,
         return NULL;
     }
     read_version(process, memory, *libc, version);
-    const struct glibc_layout *layout = layout_for(version);
+    const struct glibc_layout *layout = wire_glibc_layout(version);
     if (!layout)
         trace_fail(error, TRACE_ERROR_REFUSED,
                    "the heap's layout is known for glibc 2.%u to 2.%u, and this is %s",
-                   LAYOUTS[0].first, LAYOUTS[G_N_ELEMENTS(LAYOUTS) - 1].last,
+                   GLIBC_OLDEST_KNOWN, GLIBC_NEWEST_KNOWN,
                    *version ? version : "of no version that could be read");
     return layout;
 }

@@ -2,12 +2,15 @@
 
 #include "replay/script.h"
 #include "replay/worker/meter.h"
+#include "replay/worker/old_glibc.h"
 #include "wire/order.h"
 
 #include <dlfcn.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+USE_FIRST_VERSION(dlsym);
 
 enum { SECOND_NS = 1000000000, READING_PERIOD_NS = 10000000 };
 

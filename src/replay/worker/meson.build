@@ -2,12 +2,15 @@
 # the allocator. A sanitizer would bring a malloc of its own.
 worker = executable(
   'replay-worker',
-  files('clock.c', 'main.c', 'meter.c', 'system.c', 'threads.c'),
+  files('clock.c', 'main.c', 'meter.c', 'old_glibc.c', 'system.c', 'threads.c'),
   include_directories: includes,
   c_args: '-fno-builtin',
-  dependencies: [dependency('threads'), cc.find_library('dl', required: false)],
+  link_args: [
+    '-Wl,--wrap=__libc_start_main',
+    '-Wl,--push-state,--no-as-needed,-l:libpthread.so.0,-l:libdl.so.2,--pop-state',
+  ],
   export_dynamic: true,
-  override_options: ['b_sanitize=none'],
+  override_options: ['b_sanitize=none', 'b_lto=false'],
   install: true,
   install_dir: get_option('libdir') / 'malltrace',
 )

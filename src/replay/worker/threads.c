@@ -1,12 +1,20 @@
 #include "replay/worker/threads.h"
 
 #include "replay/script.h"
+#include "replay/worker/old_glibc.h"
 #include "replay/worker/system.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
+
+USE_FIRST_VERSION(pthread_attr_setstack);
+USE_FIRST_VERSION(pthread_create);
+USE_FIRST_VERSION(pthread_join);
+USE_FIRST_VERSION(sem_init);
+USE_FIRST_VERSION(sem_post);
+USE_FIRST_VERSION(sem_wait);
 
 enum { STACK_BYTES = 1 << 20 };
 

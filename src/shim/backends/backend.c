@@ -81,6 +81,11 @@ void backend_describe(void)
     struct wire_backend *description = &backend.description;
     description->allocator = backend_identify(backend.object);
     backend.traits = traits_of(description->allocator);
+    if (backend.traits.read_version)
+        backend.traits.read_version(backend.object, description->version,
+                                    sizeof description->version);
+    if (backend.traits.suit_version)
+        backend.traits.suit_version(description->version, &backend.traits);
     backend.usable_size = find_usable_size();
     backend.shortcut = choose_shortcut();
     backend.code = lookup_extent(backend.object, PF_X);
@@ -91,9 +96,6 @@ void backend_describe(void)
 
     description->block_overhead_bytes = backend.traits.block_overhead_bytes;
     snprintf(description->path, sizeof description->path, "%s", backend.object->l_name);
-    if (backend.traits.read_version)
-        backend.traits.read_version(backend.object, description->version,
-                                    sizeof description->version);
 }
 
 static bool is_sanitizer(const struct link_map *object)

@@ -1,10 +1,11 @@
-// What the shim knows of glibc's heap layout. All of it has held since glibc 2.3. These read a
-// block that the caller holds, so any thread may call them.
+// What the shim knows of glibc's heap layout. What differs by version is in `glibc_layout`. These
+// read a block that the caller holds, so any thread may call them.
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "wire/glibc_layout.h"
+
+// NULL unless the backend is a version of glibc that is known.
+extern const struct glibc_layout *glibc_layout __attribute__((visibility("hidden")));
 
 enum {
     CHUNK_OVERHEAD_BYTES = 8,
@@ -28,8 +29,10 @@ static inline size_t chunk_bytes(size_t word)
     return word & ~(size_t)CHUNK_FLAGS;
 }
 
-// A chunk in a heap borrows the first word of the next one; a mapped chunk has no next.
+// A chunk borrows the first word of the next one. A mapped chunk has no next, unless it was left
+// room for one.
 static inline size_t chunk_usable_bytes(size_t word)
 {
-    return chunk_bytes(word) - (word & CHUNK_IS_MAPPED ? 2 : 1) * (size_t)CHUNK_OVERHEAD_BYTES;
+    bool is_last = word & CHUNK_IS_MAPPED && !glibc_layout->unsized_bytes;
+    return chunk_bytes(word) - (is_last ? 2 : 1) * (size_t)CHUNK_OVERHEAD_BYTES;
 }

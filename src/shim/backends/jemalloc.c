@@ -6,12 +6,13 @@
 #include <string.h>
 
 // mallctl would start jemalloc and allocate, so find "5.3.0-0-gHASH" among its constants.
-static void read_version(const struct link_map *library, char *version, size_t room)
+static void search_segments(const struct link_map *library, unsigned flags, char *version,
+                            size_t room)
 {
     size_t count;
     const Elf64_Phdr *segments = lookup_segments(library, &count);
     for (size_t i = 0; i < count && !*version; i++) {
-        if (segments[i].p_type != PT_LOAD || segments[i].p_flags != PF_R)
+        if (segments[i].p_type != PT_LOAD || segments[i].p_flags != flags)
             continue;
         const char *start = (const char *)(library->l_addr + segments[i].p_vaddr);
         const char *end = memmem(start, segments[i].p_filesz, "-0-g", 4), *first = end;
@@ -20,6 +21,13 @@ static void read_version(const struct link_map *library, char *version, size_t r
         if (first != end)
             snprintf(version, room, "%.*s", (int)(end - first), first);
     }
+}
+
+// On aarch64 the constants share a segment with the code.
+static void read_version(const struct link_map *library, char *version, size_t room)
+{
+    search_segments(library, PF_R, version, room);
+    search_segments(library, PF_R | PF_X, version, room);
 }
 
 typedef int control(const char *name, void *old, size_t *old_size, void *new, size_t new_size);

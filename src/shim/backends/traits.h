@@ -36,6 +36,9 @@ struct backend_traits {
 
     void (*read_version)(const struct link_map *library, char *version, size_t room);
 
+    // Takes away what does not hold for this version.
+    void (*suit_version)(const char *version, struct backend_traits *traits);
+
     // Whether this build checks its callers, so that no shortcut holds.
     bool (*is_debug_build)(const struct link_map *library);
 

@@ -18,10 +18,22 @@
     X(MEMALIGN, memalign)                     \
     X(VALLOC, valloc)                         \
     X(PVALLOC, pvalloc)                       \
+    X(REALLOCF, reallocf)                     \
     X(STRDUP, strdup)                         \
     X(STRNDUP, strndup)                       \
     X(USABLE_SIZE, malloc_usable_size)        \
     X(TRIM, malloc_trim)
+
+// other_names.c. The third column is the entry point that does the same.
+#define OTHER_NAME_TABLE(X)                     \
+    X(LIBC_MALLOC, __libc_malloc, MALLOC)       \
+    X(LIBC_CALLOC, __libc_calloc, CALLOC)       \
+    X(LIBC_REALLOC, __libc_realloc, REALLOC)    \
+    X(LIBC_MEMALIGN, __libc_memalign, MEMALIGN) \
+    X(LIBC_VALLOC, __libc_valloc, VALLOC)       \
+    X(LIBC_PVALLOC, __libc_pvalloc, PVALLOC)    \
+    X(LIBC_FREE, __libc_free, FREE)             \
+    X(CFREE, cfree, FREE)
 
 // operators.c. The third column is the operator's form.
 #define OPERATOR_TABLE(N, D)                                                  \
@@ -93,8 +105,9 @@
     X(UNDER_LOCK, malltrace_under_lock)   \
     X(ASAN_OPTIONS, __asan_default_options)
 
-#define ALL_EXPORTS(X) \
-    MALLOC_EXPORTS(X)  \
+#define ALL_EXPORTS(X)  \
+    MALLOC_EXPORTS(X)   \
+    OTHER_NAME_TABLE(X) \
     OPERATOR_TABLE(X, X) KERNEL_EXPORTS(X) ENDING_EXPORTS(X) OTHER_EXPORTS(X) OWN_EXPORTS(X)
 
 enum entry {

@@ -23,12 +23,12 @@ static PER_THREAD uint16_t thread_arena;
 // It has no symbol. While it is the only arena, its link to the next one points at itself.
 void arenas_find_main(void)
 {
-    enum { NEXT_OFFSET = 2160 };
+    size_t next_offset = glibc_layout ? glibc_layout->top_offset + GLIBC_TOP_TO_NEXT_BYTES : 0;
     struct extent data =
         backend.traits.has_glibc_heap ? lookup_extent(backend.object, PF_W) : (struct extent){0};
-    for (uintptr_t at = data.start / sizeof at * sizeof at; at + NEXT_OFFSET < data.end;
+    for (uintptr_t at = data.start / sizeof at * sizeof at; at + next_offset < data.end;
          at += sizeof at)
-        if (*(const uintptr_t *)(at + NEXT_OFFSET) == at && section_extend(WIRE_ARENAS, 1)) {
+        if (*(const uintptr_t *)(at + next_offset) == at && section_extend(WIRE_ARENAS, 1)) {
             trace.arenas[MAIN_ARENA].address = at;
             return;
         }
@@ -155,12 +155,20 @@ void arenas_reset(uintptr_t break_start)
 }
 
 // An arena is never unmapped.
+static bool read_arena(void *context, uint64_t address, void *word, size_t bytes)
+{
+    (void)context, (void)bytes;
+    *(uint64_t *)word = load_relaxed((const uint64_t *)address);
+    return true;
+}
+
 uint64_t arenas_top(unsigned arena)
 {
     uint64_t address = arena < section_count(WIRE_ARENAS) && arena < WIRE_MAX_ARENAS - 1
                            ? trace.arenas[arena].address
                            : 0;
-    return address ? load_relaxed((const uint64_t *)(address + WIRE_ARENA_TOP_OFFSET)) : 0;
+    return address ? wire_glibc_top(glibc_layout, (struct wire_memory){read_arena, NULL}, address)
+                   : 0;
 }
 
 void arenas_note_unmap(uintptr_t start, uintptr_t end)

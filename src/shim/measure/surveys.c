@@ -1,6 +1,7 @@
 #include "shim/measure/surveys.h"
 
 #include "shim/backends/backend.h"
+#include "shim/backends/glibc_chunk.h"
 #include "shim/base/clock.h"
 #include "shim/base/system.h"
 #include "shim/measure/arenas.h"
@@ -231,6 +232,7 @@ static void walk(uint64_t deadline_ns)
         .window = census_is_on() ? window : NULL,
         .is_lazy = is_lazy,
         .arena_top = arena_top,
+        .glibc = glibc_layout,
         .read = own_pages_can_be_read() ? read_heap : NULL,
         .samples = trace.samples,
         .sample_count = section_count(WIRE_SAMPLES),

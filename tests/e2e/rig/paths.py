@@ -10,5 +10,5 @@ BUILD = Path(os.environ.get("MALLTRACE_BUILD", ROOT / "build")).resolve()
 SHIM = BUILD / "libmalltrace.so"
 TOOL = BUILD / "malltrace"
 
-BACKENDS = list(backends.NAMES)
+BACKENDS = [backend.name for backend in backends.installed()]
 LIBRARIES = {name: backends.library(name) for name in BACKENDS if name != "glibc"}

@@ -9,7 +9,7 @@ import functools
 import hashlib
 import re
 
-from rig.paths import BUILD, ROOT
+from rig.paths import BUILD, ROOT, SHIM
 from rig.process import run
 
 SOURCES = ROOT / "tests/programs"
@@ -74,7 +74,9 @@ def build_library(name, *flags, toolchain=""):
 
 @functools.cache
 def checked_shim():
-    """The build of the shim that traps when one of its invariants is broken."""
+    """The build of the shim that traps when one of its invariants is broken, if there is one."""
+    if not (BUILD / "tests").exists():
+        return SHIM
     target = "tests/libmalltrace.so"
     with (BUILD / "checked_shim.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

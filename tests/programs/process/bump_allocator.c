@@ -49,3 +49,10 @@ size_t malloc_usable_size(void *block)
     return block ? size_of(block) : 0;
 }
 #endif
+
+#ifdef MIMALLOC_VERSION
+int mi_version(void)
+{
+    return MIMALLOC_VERSION;
+}
+#endif
