@@ -95,8 +95,9 @@ static struct figure part_of(struct figure whole, double seen, double all_seen)
         return (struct figure){0, whole.value + whole.error};
     double share = seen / all_seen;
     double variance = (share * (1 - share) + 1 / (windows + 1)) / (windows + 1);
-    double error =
-        hypot(FIGURE_STANDARD_ERRORS * sqrt(variance) * whole.value, share * whole.error);
+    // A share that seems to be none is still a share of all that the whole may be.
+    double may_be = hypot(whole.value, whole.error);
+    double error = hypot(FIGURE_STANDARD_ERRORS * sqrt(variance) * may_be, share * whole.error);
     return (struct figure){round(share * whole.value), fmin(error, whole.value + whole.error)};
 }
 
