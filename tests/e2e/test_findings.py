@@ -237,7 +237,7 @@ def test_a_near_miss_is_silent(sandbox, scene):
 
 @pytest.mark.parametrize(
     ("backend", "function"),
-    [("jemalloc", "mallocx"), ("tcmalloc", "tc_malloc"), ("mimalloc", "mi_malloc")],
+    [("tcmalloc", "tc_malloc"), ("mimalloc", "mi_malloc")],
 )
 def test_direct_calls_are_not_blamed_on_the_allocator(sandbox, backend, function):
     (finding,), _ = record(sandbox, Scene(f"direct {function}", backend))
@@ -247,7 +247,7 @@ def test_direct_calls_are_not_blamed_on_the_allocator(sandbox, backend, function
 
 
 def test_frees_of_unseen_blocks_are_told(sandbox):
-    result = report(sandbox.record(build("memory/direct"), "mallocx", "free", backend="jemalloc"))
+    result = report(sandbox.record(build("memory/direct"), "tc_malloc", "free", backend="tcmalloc"))
     assert [spot["name"] for spot in result["not_observed"]].count("unseen_allocations") == 1
     assert "not seen" in result["verdict"][0]
 

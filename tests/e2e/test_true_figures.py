@@ -135,8 +135,9 @@ def test_a_fork_childs_inherited_blocks(sandbox):
 
 
 @pytest.mark.parametrize("mode", ["at_once", "batches"])
-def test_blocks_that_go_back_through_sdallocx(sandbox, mode):
-    result = report(record(sandbox, "native_free", mode, backend="jemalloc"))
+def test_blocks_that_go_back_through_sdallocx_unseen(sandbox, mode):
+    env = {"MALLTRACE_WITHOUT": "redirect"}
+    result = report(record(sandbox, "native_free", mode, backend="jemalloc", env=env))
     assert "sdallocx" in blind_spots(result)["unseen_frees"]
     assert result["totals"]["live_bytes"] is None
     assert result["rss"]["ledger_over_time"][-1]["untouched_bytes"] is None
@@ -145,8 +146,9 @@ def test_blocks_that_go_back_through_sdallocx(sandbox, mode):
     assert "live-growth" not in finding_ids(result)
 
 
-def test_blocks_that_go_back_through_free(sandbox):
-    result = report(record(sandbox, "native_free", "free", backend="jemalloc"))
+@pytest.mark.parametrize("mode", ["free", "batches"])
+def test_blocks_that_are_seen_to_go_back(sandbox, mode):
+    result = report(record(sandbox, "native_free", mode, backend="jemalloc"))
     assert "unseen_frees" not in blind_spots(result)
     assert result["totals"]["live_bytes"] == pytest.approx(64 * MIB, rel=0.01)
 
