@@ -95,6 +95,15 @@ def test_it_gives_back_what_the_dry_run_said(sandbox, allocator, traced):
     assert finish(host) == (0, 0)
 
 
+def test_a_process_that_the_tracer_was_attached_to(sandbox):
+    host = waiter(sandbox)
+    sandbox.malltrace("attach", host.pid)
+    assert trim(sandbox, host.pid)["released_bytes"] == pytest.approx(FREED["glibc"], rel=0.1)
+    sandbox.malltrace("detach", host.pid)
+    assert trim(sandbox, host.pid)["allocator"] == "glibc"
+    assert finish(host) == (0, 0)
+
+
 def test_the_tops_of_a_glibc_that_is_not_known_are_left_alone(sandbox):
     libc = Path("/lib/x86_64-linux-gnu/libc.so.6").read_bytes()
     newer = re.sub(rb"(release version 2)\.\d\d", rb"\1.99", libc)

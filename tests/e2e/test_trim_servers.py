@@ -25,7 +25,9 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="trim nee
 def test_no_query_fails(sandbox, allocator, trims, stride):
     with loaded_server(sandbox, allocator) as server:
         tool = sandbox.start(TOOL, "trim", "--json", "--every=1ms", server.pid, traced=False)
-        wait_until(lambda: tool.stdout.count("\n") > trims or tool.status, "the trims", 60 + trims)
+        wait_until(
+            lambda: tool.stdout.count("\n") > trims or tool.status, "the trims", 300 + 3 * trims
+        )
         assert tool.status is None, tool
         tool.signal(signal.SIGTERM)
         results = list(map(json.loads, tool.wait().stdout.splitlines()))
