@@ -1,9 +1,9 @@
 // The payload of an event chunk, and the state that its encoder and decoder keep in step.
-// docs/full-traces.md is the long form. Private to this folder.
+// Private to this folder.
 //
-// A chunk needs no other to be decoded. It holds five columns, each a zstd frame. Times are in the
-// order of the merge. What happened is kept by lane, one lane to a stream, because a thread repeats
-// itself and two interleaved threads do not.
+// A chunk needs no other to be decoded. It holds its header, then five columns, each a zstd frame.
+// Times are in the order of the merge. What happened is kept by lane, one lane to a stream, because
+// a thread repeats itself and two interleaved threads do not.
 #pragma once
 
 #include "trace/full/events.h"
@@ -25,7 +25,7 @@ enum full_column {
 };
 
 struct full_chunk_header {
-    uint64_t start_step;
+    uint64_t start_step; // the time from which the first event counts
     uint32_t events, lanes;
     struct {
         uint32_t packed_bytes, raw_bytes;
@@ -41,8 +41,8 @@ enum {
     FULL_NEAR = 0x20,   // a zigzag count of 8-byte words from the lane's base for such events
     FULL_FAR = 0x30,    // in full
     FULL_ADDRESS_MASK = 0x30,
-    FULL_SAME_SIZE = 0x40, // bytes are the usable bytes of the recent event, and rounding is 0
-    FULL_HAS_ALIGNMENT = 0x80,
+    FULL_SAME_SIZE = 0x40,     // bytes are the usable bytes of the recent event, and rounding is 0
+    FULL_HAS_ALIGNMENT = 0x80, // its byte is the exponent of a power of two
 };
 
 enum { FULL_RECENT_EVENTS = 256 };
