@@ -155,9 +155,13 @@ def test_a_moment_is_pinned_and_stays_within_the_zoom(browser, sick_page, pointe
 
 def test_the_end_says_when_it_is_before_a_teardown(browser, sandbox, sick_page):
     assert browser.open(sick_page).all("#ledger .choice button")[-1].text == "Now"
-    trace = sandbox.trace_of(start_shop(sandbox, orders="t").wait().pid)
-    assert report(trace)["window"]["teardown_ns"] is not None
-    browser.open(page_of(sandbox, trace))
+
+    def trace_with_teardown():
+        """A shop that is kept from the processor while it frees seems to be at work."""
+        trace = sandbox.trace_of(start_shop(sandbox, orders="t").wait().pid)
+        return report(trace)["window"]["teardown_ns"] and trace
+
+    browser.open(page_of(sandbox, wait_until(trace_with_teardown, "a teardown")))
     assert browser.all("#ledger .choice button")[-1].text == "Before the teardown"
     browser.focus("#ledger svg")
     browser.keys(Keys.END)

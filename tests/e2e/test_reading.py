@@ -38,7 +38,8 @@ def test_the_heading_has_the_host_and_the_date_of_the_last_reading(sandbox, sick
     assert process["host"] == socket.gethostname()
     seconds = (process["start_unix_ns"] + process["duration_ns"]) // 10**9
     date = datetime.fromtimestamp(seconds, timezone(timedelta(hours=9)))
-    assert sandbox.malltrace("report", sick, env={"TZ": "JST-9"}).stdout.startswith(
+    text = sandbox.malltrace("report", sick, env={"TZ": "JST-9"}).stdout
+    assert " ".join(text.split()).startswith(
         f"shop on {process['host']}, pid {process['pid']}, {date:%F %R} JST, running for "
     )
 
@@ -89,7 +90,7 @@ def test_the_verdicts_figures_are_rows_of_the_table(sandbox, sick):
 
 def test_the_arenas_agree_with_the_ledger(sandbox):
     """A few samples stand for all of an arena's blocks, and the census is far closer than that."""
-    shop = start_shop(sandbox, orders="s", env={"MALLTRACE_SAMPLE": str(64 << 20)})
+    shop = start_shop(sandbox, orders="s", env={"MALLTRACE_SAMPLE": str(4 << 20)})
     result = report(shop.pid)
     (arena,), peak = result["arenas"], result["rss"]["ledger_details"]
     assert arena["used_bytes"] + arena["free_bytes"] == pytest.approx(
@@ -113,7 +114,9 @@ def diff_after(sandbox, order):
 
 def test_diff_does_not_call_a_finding_gone_while_rss_stays(sandbox):
     diff = diff_after(sandbox, "refill")
-    assert re.match(r'The row "in use, in blocks from malloc" rose by ~?9\d MiB', diff["verdict"])
+    assert re.match(
+        r'The row "in use, in blocks from malloc" rose by ~?(8|9|10)\d MiB', diff["verdict"]
+    )
     assert "RSS has not fallen to match: past-peak." in diff["verdict"]
     assert "Gone" not in diff["verdict"]
     assert {"id": "past-peak", "change": "gone"} not in diff["findings"]

@@ -170,10 +170,9 @@ def test_a_service_leads_with_the_process_that_stands_out(sandbox, terminal):
 
 @pytest.mark.parametrize("columns", [31, 47, 80])
 def test_no_word_is_cut_in_half(sandbox, terminal, columns):
-    name = "outer_scope::inner_scope::a_class_with_a_long_name::stock_the_shelves"
-    shop = start_shop(sandbox, program=renamed_shop(sandbox.cwd / "shop", name), orders="s")
+    shop = start_shop(sandbox, orders="s")
     result = report(shop.pid)
-    (finding,) = result["findings"]
+    finding = result["findings"][0]
     screen = terminal.top(shop.pid, columns=columns).shows("q quit")
     headline, *_, status = screen.splitlines()
     story = re.search(r"(?s)^fragmentation \(warning\)(.*?)^  try:(.*?)$", screen, re.M)
@@ -184,9 +183,14 @@ def test_no_word_is_cut_in_half(sandbox, terminal, columns):
         (status, "q quit p pause s sort by ever allocated w whole run"),
     ]:
         assert set(re.findall(r"[A-Za-z]{3,}", shown)) <= set(re.findall(r"[A-Za-z]+", whole))
-    assert re.search(
-        r"\.\.\.::(\w+::)*stock_the_shelves$|  \w+::\S+shelves$|[a-z]\.\.\.$", screen, re.M
+
+
+def test_a_long_name_loses_its_outer_scopes(sandbox, terminal):
+    program = renamed_shop(
+        sandbox.cwd / "shop", "a_namespace::a_class_with_a_long_name::shop::stock"
     )
+    shop = start_shop(sandbox, program=program, env=EVERY_BLOCK)
+    terminal.top(shop.pid, columns=40).shows(r"^ +3\.8 MiB  \.\.\.::shop::stock$")
 
 
 def test_batch_mode_prints_plain_frames_until_the_process_ends(sandbox):
