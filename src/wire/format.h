@@ -1,4 +1,4 @@
-// The trace file: a header, then the sections that it lists. docs/format.md is the long form.
+// The trace file: a header, then the sections that it lists. docs/contributing/format.md has more.
 //
 // Numbers are little-endian. The shim writes through a shared mapping of a sparse file, in which
 // each section has room for `capacity` records and only the first `count` exist. Readers use pread.
