@@ -85,8 +85,8 @@ def test_bare_trace_has_counts_and_stacks(bare):
 
 def test_bare_run_and_replay(bare):
     host = bare.host("process/call_chain")
-    record = f"{TOOL} run --full --output /tmp/t.mtrace -- {host} >/dev/null"
-    ranking = json.loads(bare.run(f"{record}; {TOOL} replay --json /tmp/t.mtrace").stdout)
+    record = f"{TOOL} run --full --dir /tmp -- {host} >/dev/null"
+    ranking = json.loads(bare.run(f"{record}; {TOOL} replay --json /tmp/*.mtrace").stdout)
     assert ranking["trusted"]
 
 

@@ -235,3 +235,11 @@ static inline long status_field(const char *name)
     CHECK(field, "the status file has no %s", name);
     return atol(field + strlen(name));
 }
+
+// What older headers lack.
+#if !__GLIBC_PREREQ(2, 33)
+#define mallinfo2 mallinfo
+#endif
+#if !__GLIBC_PREREQ(2, 34)
+#define closefrom(first) syscall(436, first, ~0U, 0) // close_range
+#endif

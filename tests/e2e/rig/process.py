@@ -1,6 +1,7 @@
 """Runs a command in a session of its own, within a time limit and a memory cap."""
 
 import contextlib
+import ctypes
 import os
 import select
 import signal
@@ -20,6 +21,22 @@ def environment(changes=None):
     kept = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     merged = {**kept, **(changes or {})}
     return {name: str(value) for name, value in merged.items() if value is not None}
+
+
+def system_call(number, *arguments):
+    """For the calls that a Python built for an old glibc lacks."""
+    result = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, (number, *arguments)))
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
+def open_pidfd(pid):
+    return system_call(434, pid, 0)
+
+
+def signal_pidfd(handle, number):
+    system_call(424, handle, number, 0, 0)
 
 
 def wait_until(condition, what, timeout=60):
@@ -115,7 +132,7 @@ class Process:
 
     def _ends_within(self, seconds):
         if self.status is None:
-            handle = os.pidfd_open(self.pid)
+            handle = open_pidfd(self.pid)
             ending = select.poll()
             ending.register(handle)
             ending.poll(seconds * 1000)

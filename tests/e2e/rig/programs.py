@@ -40,12 +40,13 @@ def compile_once(source, product, steps, toolchain):
     command = [toolchain + compiler, standard, *FLAGS, *(f"-I{path}" for path in INCLUDES), source]
     key = repr((command, steps, text_with_headers(source, set())))
     folder = BUILD / "programs" / hashlib.sha256(key.encode()).hexdigest()[:12]
+    libraries = [] if "-static" in repr(steps) else ["-ldl"]  # apart from libc before glibc 2.34
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (folder / product).exists():
             for output, flags in steps:
-                run(*command, "-o", folder / output, f"-L{folder}", *flags)
+                run(*command, "-o", folder / output, f"-L{folder}", *flags, *libraries)
     return folder / product
 
 
@@ -58,8 +59,9 @@ def build(name, *flags, toolchain=""):
     """The program made from tests/programs/NAME.c or .cpp, such as build("awkward/daemon")."""
     source = source_of(name)
     steps = [(source.stem, ["-Wl,-rpath,$ORIGIN", *declared_flags(source), *flags])]
+    sysroot = [flag for flag in flags if "sysroot" in flag]
     if "#ifdef LIBRARY" in source.read_text():
-        steps.insert(0, (f"lib{source.stem}.so", SHARED))
+        steps.insert(0, (f"lib{source.stem}.so", [*SHARED, *sysroot]))
     return compile_once(source, source.stem, steps, toolchain)
 
 

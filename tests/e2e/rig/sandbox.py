@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from rig.paths import LIBRARIES, SHIM, TOOL
-from rig.process import Process
+from rig.process import Process, open_pidfd, signal_pidfd
 
 
 def open_directory(parent):
@@ -37,7 +37,7 @@ class Sandbox:
             process.kill()
         for handle in self._daemons:
             with contextlib.suppress(ProcessLookupError):
-                signal.pidfd_send_signal(handle, signal.SIGKILL)
+                signal_pidfd(handle, signal.SIGKILL)
             select.select([handle], [], [], 60)
             os.close(handle)
         shutil.rmtree(self.cwd)
@@ -66,7 +66,7 @@ class Sandbox:
 
     def adopt(self, pid):
         """Also ends this descendant, which has left its session."""
-        self._daemons.append(os.pidfd_open(pid))
+        self._daemons.append(open_pidfd(pid))
 
     def public_copy(self, path):
         """A copy that other users can reach, which the build directory may not be."""

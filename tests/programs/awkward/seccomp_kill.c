@@ -15,7 +15,9 @@ static const int NEEDED[] = {
     SYS_clock_gettime,
     SYS_getrandom,
     SYS_clone,
+#ifdef SYS_clone3
     SYS_clone3,
+#endif
     SYS_rseq,
     SYS_set_robust_list,
     SYS_rt_sigprocmask,

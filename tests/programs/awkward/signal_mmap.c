@@ -27,9 +27,18 @@ static void on_signal(int number)
     ADD(handled, 1);
 }
 
+static size_t least_signal_stack(void)
+{
+#ifdef _SC_MINSIGSTKSZ
+    return sysconf(_SC_MINSIGSTKSZ);
+#else
+    return 12 * KIB; // holds the registers of any x86-64 so far
+#endif
+}
+
 static void *work(void *arg)
 {
-    size_t size = sysconf(_SC_MINSIGSTKSZ) + 8 * KIB, guard = 64 * KIB;
+    size_t size = least_signal_stack() + 8 * KIB, guard = 64 * KIB;
     char *memory = shared_memory(guard + size);
     MUST(mprotect(memory, guard, PROT_NONE) == 0);
     MUST(sigaltstack(&(stack_t){.ss_sp = memory + guard, .ss_size = size}, NULL) == 0);
