@@ -13,6 +13,7 @@ from attaching import attach, detach, kill_at_every_step
 from puppet import MIB, Puppet
 from rig import LIBRARIES, SHIM, TOOL, build, build_library, dump, malltrace, report, wait_until
 from rig.advice import findings
+from rig.servers import Redis
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="attach needs x86-64")
 
@@ -388,3 +389,18 @@ def test_a_process_that_is_traced_already(sandbox):
 )
 def test_wrong_usage(sandbox, words):
     assert "--help" in sandbox.malltrace("attach", *words, status=2).stderr
+
+
+def test_redis_on_its_own_jemalloc_saves_while_attached(sandbox):
+    redis = Redis(sandbox, "--enable-debug-command", "yes", traced=False)
+    redis.ask("debug", "populate", 50_000, "old", 300)
+    trace = attach(sandbox, redis.pid)
+    redis.ask("debug", "populate", 50_000, "new", 300)
+    redis.ask("bgsave")
+    wait_until(lambda: (sandbox.cwd / "dump.rdb").exists(), "the child to save")
+    used_bytes = int(re.search(r"\nused_memory:(\d+)", redis.ask("info", "memory"))[1])
+    result = report(detach(sandbox, redis.pid))
+    assert result["backend"]["name"] == "jemalloc"
+    assert result["totals"]["live_bytes"] == pytest.approx(used_bytes, rel=0.05)
+    assert sandbox.traces() == [trace]
+    assert redis.ask("dbsize").strip() == "100000"

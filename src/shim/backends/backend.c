@@ -47,7 +47,6 @@ void backend_bind(bool is_late)
     const struct link_map *after = is_late                                       ? lookup_program()
                                    : lookup_from(shim->l_next, "malloc").address ? shim->l_next
                                                                                  : libc;
-    backend.shim = (void *)shim;
     backend.object = lookup_from(after, "malloc").object;
     for (enum entry entry = 0; entry < ENTRIES; entry++) {
         struct symbol symbol = lookup_from(after, entry_names[entry]);

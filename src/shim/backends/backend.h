@@ -17,7 +17,6 @@ struct backend {
     enum shortcut shortcut; // the traits', where it holds
     struct backend_traits traits;
     const struct link_map *object;
-    void *shim; // its handle, for dlsym
     struct extent code, libc_code, loader_code, shim_code;
     struct extent allocator_code; // `code`, or the allocator's part of it
     struct wire_backend description;

@@ -124,12 +124,14 @@ const struct r_debug *lookup_loader_state(void)
     return entry && entry->d_un.d_ptr ? (const struct r_debug *)entry->d_un.d_ptr : &_r_debug;
 }
 
+// Found once, at start-up: before a late shim there are objects that another thread may close.
 const struct link_map *lookup_shim(void)
 {
-    const struct link_map *object = lookup_program();
-    while (object && object->l_ld != _DYNAMIC)
-        object = object->l_next;
-    return object;
+    static const struct link_map *shim;
+    for (const struct link_map *object = lookup_program(); object && !shim; object = object->l_next)
+        if (object->l_ld == _DYNAMIC)
+            shim = object;
+    return shim;
 }
 
 const struct link_map *lookup_libc(void)

@@ -66,7 +66,6 @@ static void hook_once(void)
 
 static void read_request(struct wire_request *request)
 {
-    const struct link_map *shim = backend.shim;
     char *variables[MOST_VARIABLES + 1] = {NULL}, *text = request->variables;
     memset(text + sizeof request->variables - 2, 0, 2);
     for (size_t i = 0; i < MOST_VARIABLES && *text; i++, text += strlen(text) + 1)
@@ -74,7 +73,7 @@ static void read_request(struct wire_request *request)
     settings = (struct settings){0};
     settings_read(&(struct launch){.argv = &variables[MOST_VARIABLES], .envp = variables});
     memcpy(settings.directory, request->directory, sizeof settings.directory - 1);
-    snprintf(settings.shim_path, sizeof settings.shim_path, "%s", shim->l_name);
+    snprintf(settings.shim_path, sizeof settings.shim_path, "%s", lookup_shim()->l_name);
     identity_adopt(&request->process);
 }
 

@@ -16,13 +16,14 @@ void loader_lock_on_resolve(void)
         store_release(&result, function());
 }
 
+// An object's entry in the loader's list is its handle.
 long loader_lock_run(long (*function)(void))
 {
     result = -ENOSYS;
     store_release(&pending, function);
     __typeof__(dlsym) *look_up = UNLINKED(dlsym);
     if (look_up)
-        look_up(backend.shim, entry_names[ENTRY_UNDER_LOCK]);
+        look_up((void *)lookup_shim(), entry_names[ENTRY_UNDER_LOCK]);
     store_relaxed(&pending, NULL);
     return load_acquire(&result);
 }

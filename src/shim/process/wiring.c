@@ -6,7 +6,8 @@
 #include "shim/base/system.h"
 
 #define X(id, ...) [ENTRY_##id] = true,
-static const bool IS_ALLOCATORS[ENTRIES] = {MALLOC_EXPORTS(X) OPERATOR_TABLE(X, X)};
+static const bool IS_ALLOCATORS[ENTRIES] = {MALLOC_EXPORTS(X) OTHER_NAME_TABLE(X)
+                                                OPERATOR_TABLE(X, X)};
 static const bool IS_ONLY_OURS[ENTRIES] = {OWN_EXPORTS(X)};
 #undef X
 
