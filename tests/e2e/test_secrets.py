@@ -38,7 +38,7 @@ def printed(sandbox, *command, **options):
 def unpacked(path):
     """A packed trace's bytes, and those of each zstd frame in it."""
     zstd, content = ctypes.CDLL("libzstd.so.1"), path.read_bytes()
-    plain, room = content, ctypes.create_string_buffer(8 << 20)
+    plain, room = b"", ctypes.create_string_buffer(8 << 20)
     for found in re.finditer(re.escape(bytes.fromhex("28b52ffd")), content):
         frame = content[found.start() :]
         size = zstd.ZSTD_findFrameCompressedSize(frame, ctypes.c_size_t(len(frame)))
@@ -46,8 +46,8 @@ def unpacked(path):
             room, ctypes.c_size_t(len(room)), frame, ctypes.c_size_t(size)
         )
         plain += room.raw[: max(length, 0)]
-    assert plain.count(b"MALLTRC") == 2, "the outer header, and the snapshot's"
-    return plain
+    assert plain.count(b"MALLTRC") == 1, "the snapshot's header"
+    return content + plain
 
 
 def all_made_of(sandbox, trace, **options):
