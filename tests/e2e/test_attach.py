@@ -397,7 +397,7 @@ def test_redis_on_its_own_jemalloc_saves_while_attached(sandbox):
     trace = attach(sandbox, redis.pid)
     redis.ask("debug", "populate", 50_000, "new", 300)
     redis.ask("bgsave")
-    wait_until(lambda: (sandbox.cwd / "dump.rdb").exists(), "the child to save")
+    wait_until((sandbox.cwd / "dump.rdb").exists, "the child to save")
     used_bytes = int(re.search(r"\nused_memory:(\d+)", redis.ask("info", "memory"))[1])
     result = report(detach(sandbox, redis.pid))
     assert result["backend"]["name"] == "jemalloc"
