@@ -12,17 +12,9 @@ static void read_version(const struct link_map *library, char *version, size_t r
              number % patches);
 }
 
-// Version 3 gives a page to another size in ways that the table of pages does not follow.
-static void suit_version(const char *version, struct backend_traits *traits)
-{
-    if (version[0] > '2')
-        traits->shortcut = SHORTCUT_NONE;
-}
-
 const struct backend_traits mimalloc_traits = {
     .shortcut = SHORTCUT_TABLE,
     .may_not_round_up = true, // with padding
     .aligns_within_blocks = true,
     .read_version = read_version,
-    .suit_version = suit_version,
 };
