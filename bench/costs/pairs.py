@@ -65,12 +65,12 @@ def _pair_ns(tracer: Tracer, load: Load) -> float:
 def _instructions_at(tracer: Tracer, live_blocks: int) -> float:
     """The difference between two lengths, which leaves start-up out."""
     short, long = 100_000, 500_000
-    counts = []
+    load, counts = replace(SMALL, live_blocks=live_blocks), []
     for pairs in (short, long):
         with tracer.started() as (prefix, out):
             callgrind = [require("valgrind", "valgrind"), "--tool=callgrind"]
             callgrind.append(f"--callgrind-out-file={out}/counts")
-            done = measure([*prefix, *callgrind, *replace(SMALL, live_blocks=live_blocks).command(pairs)])
+            done = measure([*prefix, *callgrind, *load.command(pairs)])
         counts.append(figure(r"refs:\s+([\d,]+)", done.stderr))
     return (counts[1] - counts[0]) / (long - short)
 

@@ -101,7 +101,7 @@ static void add_rest_of_rss(Sheet *sheet, const struct ledger *ledger)
             ledger->rows[row].value >= (double)ledger->rss_bytes / 20)
             g_string_append_printf(rest, "%s%s %s", rest->len ? "; " : "",
                                    FIGURE(ledger->rows[row]), ledger_row_text(row));
-    if (rest->len && figure_is_observed(ledger->in_use_bytes))
+    if (ledger && rest->len && figure_is_observed(ledger->in_use_bytes))
         sheet_add(sheet, (struct paragraph){.rank = RANK_LEDGER}, "Also in RSS: %s.", rest->str);
 }
 

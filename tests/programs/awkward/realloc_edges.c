@@ -2,7 +2,7 @@
 #include "host.h"
 #include <malloc.h>
 
-#pragma GCC diagnostic ignored "-Wpragmas" // older compilers lack some of the next
+#pragma GCC diagnostic ignored "-Wpragmas"        // older compilers lack some of the next
 #pragma GCC diagnostic ignored "-Wuse-after-free" // a failed realloc keeps its block
 
 #define REFUSED(call)                                  \

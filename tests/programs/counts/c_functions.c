@@ -1,7 +1,7 @@
 // c_functions ROUNDS: calls every C entry point, in success and in failure.
 #include "tally.h"
 
-#pragma GCC diagnostic ignored "-Wpragmas" // older compilers lack some of the next
+#pragma GCC diagnostic ignored "-Wpragmas"        // older compilers lack some of the next
 #pragma GCC diagnostic ignored "-Wuse-after-free" // a failed realloc keeps its block
 
 // C23, which this libc lacks: only the shim defines them.
