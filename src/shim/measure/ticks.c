@@ -141,11 +141,7 @@ static void work(struct occasion occasion)
     uint64_t start_cpu_ns = thread_cpu_ns();
     bool wants_tick = !surveys_are_under_way() || occasion.wants_survey || occasion.release_bytes ||
                       start_ns >= next_tick_ns;
-    bool is_put_off =
-        wants_tick && !occasion.wants_survey && !occasion.release_bytes && vitals_read_ahead();
-    if (is_put_off)
-        occasion.slice_ns = next_tick_ns = 0;
-    else if (wants_tick)
+    if (wants_tick)
         occasion.slice_ns = tick_for(&occasion, start_ns);
     uint64_t turns = MAX_TURNS + occasion.slice_ns / MS_NS;
     for (uint64_t turn = 0; turn < turns && surveys_are_under_way(); turn++) {
@@ -159,7 +155,7 @@ static void work(struct occasion occasion)
         debt_ns += thread_cpu_ns() - start_cpu_ns;
         raise_shared(&trace.header->longest_pause_ns, end_ns - start_ns);
     }
-    set_triggers(end_ns, wants_tick && !is_put_off);
+    set_triggers(end_ns, wants_tick);
     if (last_tick_ns && end_ns >= last_tick_ns)
         tracing_stop();
 }

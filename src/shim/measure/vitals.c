@@ -15,11 +15,6 @@ enum { SLOTS_PER_TICK = 64 };
 // getrusage visits each thread, and read_slots its slot, mostly out of the cache.
 static const uint64_t THREAD_NS = 300;
 
-// With this many, getrusage alone is as much as one call of the host should wait for. Its answer
-// then serves a tick that follows soon.
-enum { CROWD_THREADS = 1024 };
-static const uint64_t AHEAD_NS = 100 * MS_NS;
-
 static const uint64_t STALE_NS = 10 * SECOND_NS;
 
 struct block_counts {
@@ -30,10 +25,6 @@ static struct block_counts counted[WIRE_MAX_SLOTS], counted_sum;
 static uint32_t next_slot;
 static uint64_t shim_bytes;
 static struct wire_tick last_read;
-static struct {
-    uint64_t time_ns; // 0 once it has been used
-    struct rusage usage;
-} ahead;
 
 static uint64_t field(const char *status, const char *name)
 {
@@ -76,22 +67,11 @@ static void read_status(struct wire_tick *tick)
 
 static void read_usage(struct wire_tick *tick)
 {
-    if (!ahead.time_ns || tick->time_ns > ahead.time_ns + AHEAD_NS)
-        system_call(getrusage, RUSAGE_SELF, &ahead.usage);
-    ahead.time_ns = 0;
-    const struct rusage *usage = &ahead.usage;
-    tick->user_ns = usage->ru_utime.tv_sec * SECOND_NS + usage->ru_utime.tv_usec * US_NS;
-    tick->system_ns = usage->ru_stime.tv_sec * SECOND_NS + usage->ru_stime.tv_usec * US_NS;
-    tick->minor_faults = usage->ru_minflt;
-}
-
-bool vitals_read_ahead(void)
-{
-    if (ahead.time_ns || last_read.threads < CROWD_THREADS)
-        return false;
-    system_call(getrusage, RUSAGE_SELF, &ahead.usage);
-    ahead.time_ns = clock_ns();
-    return true;
+    struct rusage usage = {0};
+    system_call(getrusage, RUSAGE_SELF, &usage);
+    tick->user_ns = usage.ru_utime.tv_sec * SECOND_NS + usage.ru_utime.tv_usec * US_NS;
+    tick->system_ns = usage.ru_stime.tv_sec * SECOND_NS + usage.ru_stime.tv_usec * US_NS;
+    tick->minor_faults = usage.ru_minflt;
 }
 
 static void recount_slot(uint32_t index)
@@ -180,5 +160,4 @@ void vitals_reset(void)
     system_discard(counted, sizeof counted);
     counted_sum = (struct block_counts){0};
     last_read.flags = 0;
-    ahead.time_ns = 0;
 }

@@ -6,10 +6,6 @@
 
 void vitals_read(struct wire_tick *tick);
 
-// In a crowd of threads, does the longest part of the next vitals_read, and returns true: the tick
-// should then be left to another call.
-bool vitals_read_ahead(void);
-
 // About how much longer that takes for the number of threads that it last saw.
 uint64_t vitals_crowd_ns(void);
 
