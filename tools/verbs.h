@@ -13,7 +13,7 @@
     X(detach, "PID", "stop the tracer that attach started")                                \
     X(diff, "A B", "show what changed between two traces")                                 \
     X(compare, "-- COMMAND...", "measure a command on several allocators")                 \
-    X(replay, "TRACE", "predict other allocators' RSS from a full trace")                  \
+    X(replay, "TRACE", "predict other allocators' RSS from a trace")                       \
     X(export, "[TRACE|PID]", "write pprof, folded stacks, CSV or Prometheus metrics")      \
     X(pack, "[TRACE|PID]", "make one small file, with symbols, that reads on any machine") \
     X(dump, "[TRACE|PID]", "print every record of a trace")                                \

@@ -40,8 +40,11 @@ Most verbs take a trace's path or a pid, and default to the newest trace.
 *malltrace-trim*(1)
 	Have a running process give its freed memory back.
 
-*malltrace-attach*(1), *malltrace-detach*(1)
-	Start and stop the tracer in a running process.
+*malltrace-attach*(1)
+	Start the tracer in a running process.
+
+*malltrace-detach*(1)
+	Stop the tracer that *attach* started.
 
 *malltrace-diff*(1)
 	Show what changed between two traces.

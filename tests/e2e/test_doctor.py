@@ -195,6 +195,7 @@ def test_each_check_is_in_the_manual_and_in_a_test():
     manual = (ROOT / "docs/man/malltrace-doctor.1.scd").read_text()
     files = [
         *(ROOT / "tests/e2e").glob("test_doctor*.py"),
+        ROOT / "tests/e2e/test_other_systems.py",
         ROOT / "tests/e2e/test_stepping_aside.py",
     ]
     tests = "".join(path.read_text() for path in files)

@@ -89,7 +89,8 @@ def test_the_text_leads_with_the_answer_and_ends_with_the_next_start(known):
 def test_the_process_is_neither_stopped_nor_grown(known, sandbox):
     before = anonymous_kib(known.pid)
     calls = "ptrace,kill,tgkill,pidfd_send_signal,process_vm_writev,openat"
-    run("strace", "-o", sandbox.cwd / "calls", "-e", calls, TOOL, "report", known.pid)
+    only_calls = ["-e", calls, "-e", "signal=none"]
+    run("strace", "-o", sandbox.cwd / "calls", *only_calls, TOOL, "report", known.pid)
     lines = (sandbox.cwd / "calls").read_text().splitlines()[:-1]
     assert any(f"/proc/{known.pid}/smaps" in line for line in lines)
     assert all(line.startswith("openat") and "O_RDONLY" in line for line in lines)

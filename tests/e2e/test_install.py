@@ -117,7 +117,7 @@ def test_the_main_page_lists_the_verbs(prefix):
 
 def test_the_shims_page_and_the_doctor_know_its_variables(prefix, sandbox):
     source = (ROOT / "src/shim/base/settings.c").read_text()
-    variables = set(re.findall(r'"(MALLTRACE_[A-Z]+)"', source))
+    variables = set(re.findall(r'"(MALLTRACE_[A-Z_]+)"', source))
     text = page(prefix, "libmalltrace.7")
     assert set(re.findall(r"^MALLTRACE_\w+$", text, re.MULTILINE)) == variables
     doctor = sandbox.malltrace("doctor", "true", env=dict.fromkeys(variables, ""))

@@ -156,7 +156,8 @@ def test_an_interrupted_replay_leaves_nothing(sandbox, recorded):
 def test_the_worker_links_libc_alone_and_is_found_in_any_prefix(sandbox, recorded):
     worker = BUILD / "src/replay/worker/replay-worker"
     needed = [line for line in run("readelf", "-d", worker).stdout.splitlines() if "NEEDED" in line]
-    assert [line.split()[-1] for line in needed] == ["[libc.so.6]"]
+    parts_of_libc = ["[libpthread.so.0]", "[libdl.so.2]", "[libc.so.6]"]  # apart before glibc 2.34
+    assert [line.split()[-1] for line in needed] == parts_of_libc
 
     prefix = sandbox.cwd / "prefix"
     for file, place in ((TOOL, "bin"), (BUILD / "libmalltrace.so", "lib")):

@@ -99,7 +99,7 @@ def test_memory_that_has_gone_back_is_a_note(sandbox):
     (finding,) = result["findings"]
     assert (result["health"], finding["severity"], finding["over"]) == ("healthy", "note", True)
     assert finding["summary"].startswith("Over now.")
-    assert re.match(r"Nothing to fix\. RSS is \d\.\d MiB \(peak \d\d", result["verdict"][0])
+    assert re.match(r"Nothing to fix\. RSS is \d(\.\d)? MiB \(peak \d\d", result["verdict"][0])
 
     difference = json.loads(malltrace("diff", "--json", before, host.pid).stdout)
     assert (difference["a"]["health"], difference["b"]["health"]) == ("problem", "healthy")

@@ -59,7 +59,7 @@ def build(name, *flags, toolchain=""):
     """The program made from tests/programs/NAME.c or .cpp, such as build("awkward/daemon")."""
     source = source_of(name)
     steps = [(source.stem, ["-Wl,-rpath,$ORIGIN", *declared_flags(source), *flags])]
-    sysroot = [flag for flag in flags if "sysroot" in flag]
+    sysroot = [flag for flag in flags if "sysroot" in str(flag)]
     if "#ifdef LIBRARY" in source.read_text():
         steps.insert(0, (f"lib{source.stem}.so", [*SHARED, *sysroot]))
     return compile_once(source, source.stem, steps, toolchain)
