@@ -22,7 +22,8 @@ void free(void *block)
 
 size_t malloc_usable_size(void *block)
 {
-    return chunk_usable_bytes(chunk_word(block));
+    size_t word = chunk_word(block);
+    return chunk_bytes(word) - (word & CHUNK_IS_MAPPED ? 2 : 1) * (size_t)CHUNK_OVERHEAD_BYTES;
 }
 
 static char *copy_of(const char *text, size_t length)
