@@ -62,6 +62,14 @@ static double freed_large_bytes(const struct analysis *analysis)
     return bytes;
 }
 
+// Which arenas end in free memory is luck, so another run may have this much at their tops.
+static double most_top_bytes(const struct ledger *ledger)
+{
+    double arenas = (double)ledger->survey->arena_count;
+    return figure_or_zero(ledger->arena_top_bytes) *
+           (arenas > 1 ? 1 + FIGURE_STANDARD_ERRORS / sqrt(arenas) : 1);
+}
+
 // The free pages that small blocks do not account for. The tops that small blocks left may go too,
 // or be in use again when the rest is freed, so where they are more there is only a bound.
 static struct figure large_block_bytes(const struct analysis *analysis, const struct causes *moment)
@@ -73,8 +81,10 @@ static struct figure large_block_bytes(const struct analysis *analysis, const st
     if (isnan(sum_of_small_peaks(analysis->model)))
         return figure_bound(most);
     double left = fmin(pages.value - small_slack_bytes(analysis, moment), most);
-    return left >= figure_or_zero(tops) ? (struct figure){left, pages.error}
-                                        : figure_bound(fmin(tops.value + fmax(left, 0), most));
+    if (left >= figure_or_zero(tops))
+        return (struct figure){left, pages.error};
+    double luck = most_top_bytes(moment->ledger) - tops.value;
+    return figure_bound(fmin(fmin(tops.value + fmax(left, 0), most) + luck, pages.value));
 }
 
 // What a setting saves depends on how the free memory came about, which one look does not show.
