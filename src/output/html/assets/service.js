@@ -3,19 +3,11 @@
 const { service, memory_limit: limit } = data;
 
 function serviceSection() {
-  const [answer, ...more] = data.verdict;
-  return html(
-    "section",
-    html("p.headline", data.headline),
-    html("h1", answer),
-    html("p.lead", more.join(" ")),
-    html(
-      "div.tiles",
-      tile("In all (PSS)", bytes(service.pss_bytes)),
-      tile("Shared, counted once", bytes(service.shared_bytes)),
-      tile("Private", bytes(service.private_bytes)),
-      limit && tile(`Left of the limit of ${bytes(limit.limit_bytes)}`, bytes(limit.room_bytes)),
-    ),
+  return answerSection(
+    tile("In all (PSS)", bytes(service.pss_bytes)),
+    tile("Shared, counted once", bytes(service.shared_bytes)),
+    tile("Private", bytes(service.private_bytes)),
+    limit && tile(`Left of the limit of ${bytes(limit.limit_bytes)}`, bytes(limit.room_bytes)),
   );
 }
 

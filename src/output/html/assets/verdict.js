@@ -29,22 +29,14 @@ function firstCureTile() {
 
 function verdictSection() {
   const judged = (field) => figureCell(figureOf(judgedLedger, field));
-  const [answer, ...more] = data.verdict;
-  return html(
-    "section",
-    html("p.headline", data.headline),
-    html("h1", answer),
-    html("p.lead", more.join(" ")),
-    html(
-      "div.tiles",
-      tile("RSS", judged("rss_bytes")),
-      tile([swatch(colour("live")), "In use"], judged("in_use_bytes")),
-      tile([swatch(colour("retained")), "Freed, still resident"], judged("held_bytes")),
-      firstCureTile() ??
-        (isTraced
-          ? tile("Allocations", count(data.totals.allocations))
-          : tile("Live blocks", count(data.totals.live_blocks))),
-    ),
+  return answerSection(
+    tile("RSS", judged("rss_bytes")),
+    tile([swatch(colour("live")), "In use"], judged("in_use_bytes")),
+    tile([swatch(colour("retained")), "Freed, still resident"], judged("held_bytes")),
+    firstCureTile() ??
+      (isTraced
+        ? tile("Allocations", count(data.totals.allocations))
+        : tile("Live blocks", count(data.totals.live_blocks))),
   );
 }
 

@@ -135,3 +135,15 @@ function responsive(selector, draw) {
   }).observe(box);
   return box;
 }
+
+// What a report opens with: its headline, its verdict, and a few figures.
+function answerSection(...tiles) {
+  const [answer, ...more] = data.verdict;
+  return html(
+    "section",
+    html("p.headline", data.headline),
+    html("h1", answer),
+    html("p.lead", more.join(" ")),
+    html("div.tiles", ...tiles),
+  );
+}
