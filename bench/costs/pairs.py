@@ -122,10 +122,12 @@ def beside_peers(rounds: int) -> None:
     print(f"\nscaled: the added ns on a machine where untraced glibc takes {REFERENCE_NS} ns.")
 
 
+def _untraced_and_traced() -> list[Tracer]:
+    return [make(name) for name in backends.NAMES for make in (tracers.untraced, tracers.malltrace)]
+
+
 def _added_by_load(loads: Sequence[Load], rounds: int) -> None:
-    lineup = [
-        make(name) for name in backends.NAMES for make in (tracers.untraced, tracers.malltrace)
-    ]
+    lineup = _untraced_and_traced()
     rows = []
     for load, results in zip(loads, _alternate(lineup, loads, rounds), strict=True):
         cells = [
@@ -137,9 +139,7 @@ def _added_by_load(loads: Sequence[Load], rounds: int) -> None:
 
 
 def on_a_large_heap(rounds: int) -> None:
-    lineup = [
-        make(name) for name in backends.NAMES for make in (tracers.untraced, tracers.malltrace)
-    ]
+    lineup = _untraced_and_traced()
     (results,) = _alternate(lineup, [CACHE], max(1, rounds // 3))
     rows = [
         [name, f"{Spread.of(base).median:.0f}", f"{paired.ratio(traced, base):.2f}"]
