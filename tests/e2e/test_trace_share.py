@@ -196,7 +196,9 @@ def test_a_start_looks_at_only_so_many_files(sandbox):
     log, env = sandbox.cwd / "strace.log", {**sandbox.environment(), "MALLTRACE_KEEP": 0}
     settings = [f"-E{name}={value}" for name, value in env.items()]
     sandbox.run("strace", "-o", log, "-e", "openat", *settings, "true", traced=False)
-    assert log.read_text().count('"other.') in (512, 1024), "the exit sweeps, and the start may"
+    # The process's own trace may be drawn like any other.
+    opened = re.findall(r'\.mtrace", O_RDONLY', log.read_text())
+    assert len(opened) in (512, 1024), "the exit sweeps, and the start may"
     assert len(sandbox.traces("other.*")) == 5000
 
 
