@@ -1,9 +1,8 @@
 """Time and instructions per malloc + free pair."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
 
 from costs import tracers
 from costs.tracers import Tracer
@@ -52,8 +51,8 @@ SCALES = (
 
 
 CACHE = Load("4M live blocks, replaced at random", "cache", 4_000_000)
-# Blocks that come first move a small heap by a quarter of the census's period each.
-PLACEMENTS = (0, 1000, 2000, 3000)
+# A smaller heap has either none of its blocks in the census, or several times the usual share.
+SPREAD = Load("65,536 live blocks", "spread", 400_000)
 
 
 def _pair_ns(tracer: Tracer, load: Load) -> float:
@@ -62,23 +61,16 @@ def _pair_ns(tracer: Tracer, load: Load) -> float:
     return figure(r"cpu_ns ([\d.]+)", output)
 
 
-def _instructions_at(tracer: Tracer, live_blocks: int) -> float:
+def _instructions(tracer: Tracer) -> float:
     """The difference between two lengths, which leaves start-up out."""
-    short, long = 100_000, 500_000
-    load, counts = replace(SMALL, live_blocks=live_blocks), []
-    for pairs in (short, long):
+    counts = []
+    for pairs in (SPREAD.pairs, 2 * SPREAD.pairs):
         with tracer.started() as (prefix, out):
             callgrind = [require("valgrind", "valgrind"), "--tool=callgrind"]
             callgrind.append(f"--callgrind-out-file={out}/counts")
-            done = measure([*prefix, *callgrind, *load.command(pairs)])
+            done = measure([*prefix, *callgrind, *SPREAD.command(pairs)])
         counts.append(figure(r"refs:\s+([\d,]+)", done.stderr))
-    return (counts[1] - counts[0]) / (long - short)
-
-
-def _instructions(tracer: Tracer) -> float:
-    """So small a heap has either a large share of its blocks in the census, or none."""
-    placements = PLACEMENTS if tracer.name == "malltrace" else PLACEMENTS[:1]
-    return fmean(_instructions_at(tracer, live_blocks) for live_blocks in placements)
+    return (counts[1] - counts[0]) / SPREAD.pairs
 
 
 def _alternate(
@@ -139,13 +131,15 @@ def _added_by_load(loads: Sequence[Load], rounds: int) -> None:
 
 
 def on_a_large_heap(rounds: int) -> None:
-    lineup = _untraced_and_traced()
+    makers = (tracers.untraced, tracers.forward_only, tracers.malltrace)
+    lineup = [make(name) for name in backends.NAMES for make in makers]
     (results,) = _alternate(lineup, [CACHE], max(1, rounds // 3))
-    rows = [
-        [name, f"{Spread.of(base).median:.0f}", f"{paired.ratio(traced, base):.2f}"]
-        for name, base, traced in zip(backends.NAMES, results[::2], results[1::2], strict=True)
-    ]
-    print(table([CACHE.title, "untraced ns", "traced over untraced"], rows))
+    rows = []
+    for number, name in enumerate(backends.NAMES):
+        base, *others = results[number * len(makers) : (number + 1) * len(makers)]
+        ratios = [f"{paired.ratio(times, base):.2f}" for times in others]
+        rows.append([name, f"{Spread.of(base).median:.0f}", *ratios])
+    print(table([CACHE.title, "untraced ns", *(each.name for each in lineup[1:3])], rows))
 
 
 def by_workload(rounds: int) -> None:

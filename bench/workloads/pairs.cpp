@@ -3,8 +3,8 @@
 //
 // usage: pairs WORKLOAD PAIRS [THREADS [LIVE_BLOCKS]]
 //
-// Each thread replaces random ones among its 1,024 blocks, or 4M as a cache. LIVE_BLOCKS more stay
-// allocated meanwhile.
+// Each thread replaces random ones among its 1,024 blocks; "spread" has 65,536 and "cache" 4M.
+// LIVE_BLOCKS more stay allocated meanwhile.
 #include <atomic>
 #include <cstdint>
 #include <cstdio>
@@ -174,6 +174,7 @@ const struct Workload {
     void (*run)(unsigned thread, size_t pairs);
 } WORKLOADS[] = {
     {"small", replace_blocks<Small>},
+    {"spread", replace_blocks<Small, size_t{1} << 16>},
     {"cache", replace_blocks<Small, size_t{4} << 20>},
     {"wide", replace_blocks<WithMalloc<0, 4096, true>>},
     {"fixed", replace_blocks<WithMalloc<128, 1, true>>},

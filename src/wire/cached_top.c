@@ -1,13 +1,8 @@
 #include "wire/cached_top.h"
 
 enum {
-    PREVIOUS_IN_USE = 1,
-    FLAGS = 7,
-    STEP_BYTES = 16,
-    LEAST_CHUNK_BYTES = 32,
     MOST_FAST_BYTES = 128,
     MOST_CACHED_BYTES = 1040,
-    HEAP_BYTES = 64 << 20,
     MOST_HEAP_HEADER_BYTES = 48,
     MOST_CHUNKS = 256, // a read or two each, so this bounds the time at about half a millisecond
 };
@@ -22,20 +17,15 @@ struct heap {
     uint64_t arena, previous, bytes;
 };
 
-static uint64_t size_in(uint64_t word)
-{
-    return word & ~(uint64_t)FLAGS;
-}
-
 // Before links were hidden, the key was the address of the cache, whose chunk has one of these
 // sizes.
 static bool is_a_cache(struct wire_memory memory, uint64_t address)
 {
     enum { CACHE_BYTES = 0x290, CACHE_BYTES_BEFORE_2_30 = 0x250 };
     struct header header;
-    return address % STEP_BYTES == 0 &&
+    return address % CHUNK_STEP_BYTES == 0 &&
            memory.read(memory.context, address - sizeof header, &header, sizeof header) &&
-           (size_in(header.word) == CACHE_BYTES || size_in(header.word) == CACHE_BYTES_BEFORE_2_30);
+           (chunk_bytes(header.word) == CACHE_BYTES || chunk_bytes(header.word) == CACHE_BYTES_BEFORE_2_30);
 }
 
 // A cached block starts with the address of the next one of its size, or 0, from 2.32 mixed with
@@ -44,28 +34,28 @@ static bool is_a_cache(struct wire_memory memory, uint64_t address)
 static bool is_cached(const struct glibc_layout *layout, struct wire_memory memory, uint64_t chunk,
                       const struct header *copy)
 {
-    uint64_t bytes = size_in(copy->word), key = copy[1].word;
+    uint64_t bytes = chunk_bytes(copy->word), key = copy[1].word;
     if (!layout->hides_links)
         return is_a_cache(memory, key);
     uint64_t next = copy[1].previous_bytes ^ (chunk + sizeof *copy) >> 12;
-    if (next % STEP_BYTES || (!key && (bytes > MOST_FAST_BYTES || !layout->has_fast_bins)))
+    if (next % CHUNK_STEP_BYTES || (!key && (bytes > MOST_FAST_BYTES || !layout->has_fast_bins)))
         return false;
     // A cache links blocks, and a fast bin their chunks.
     struct header around[2];
     return !next || (memory.read(memory.context, next - sizeof *around, around, sizeof around) &&
-                     (size_in(around[0].word) == bytes || size_in(around[1].word) == bytes));
+                     (chunk_bytes(around[0].word) == bytes || chunk_bytes(around[1].word) == bytes));
 }
 
 // Nothing leads back to a chunk that is in use, so each size that a cache takes is tried.
 static uint64_t cached_bytes_before(const struct glibc_layout *layout, struct wire_memory memory,
                                     uint64_t chunk)
 {
-    struct header before[MOST_CACHED_BYTES / STEP_BYTES];
+    struct header before[MOST_CACHED_BYTES / CHUNK_STEP_BYTES];
     if (!memory.read(memory.context, chunk - sizeof before, before, sizeof before))
         return 0;
-    for (uint64_t bytes = LEAST_CHUNK_BYTES; bytes <= sizeof before; bytes += STEP_BYTES) {
-        const struct header *copy = &before[(sizeof before - bytes) / STEP_BYTES];
-        if (size_in(copy->word) == bytes && is_cached(layout, memory, chunk - bytes, copy))
+    for (uint64_t bytes = CHUNK_LEAST_BYTES; bytes <= sizeof before; bytes += CHUNK_STEP_BYTES) {
+        const struct header *copy = &before[(sizeof before - bytes) / CHUNK_STEP_BYTES];
+        if (chunk_bytes(copy->word) == bytes && is_cached(layout, memory, chunk - bytes, copy))
             return bytes;
     }
     return 0;
@@ -77,9 +67,9 @@ static uint64_t end_of_earlier_heap(struct wire_memory memory, uint64_t chunk)
 {
     struct heap heap;
     struct header fence;
-    if (chunk % HEAP_BYTES > MOST_HEAP_HEADER_BYTES ||
-        !memory.read(memory.context, chunk - chunk % HEAP_BYTES, &heap, sizeof heap) ||
-        heap.previous % HEAP_BYTES)
+    if (chunk % GLIBC_HEAP_BYTES > MOST_HEAP_HEADER_BYTES ||
+        !memory.read(memory.context, chunk - chunk % GLIBC_HEAP_BYTES, &heap, sizeof heap) ||
+        heap.previous % GLIBC_HEAP_BYTES)
         return 0;
     uint64_t start = heap.previous;
     if (!memory.read(memory.context, start, &heap, sizeof heap))
@@ -100,7 +90,7 @@ void wire_cached_top_add(struct wire_cached_top *sum, const struct glibc_layout 
         struct header header;
         if (!memory.read(memory.context, chunk, &header, sizeof header))
             return;
-        bool is_free = !(header.word & PREVIOUS_IN_USE);
+        bool is_free = !(header.word & CHUNK_PREVIOUS_IN_USE);
         uint64_t bytes =
             is_free ? header.previous_bytes : cached_bytes_before(layout, memory, chunk);
         if (!bytes || bytes > chunk)

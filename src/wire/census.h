@@ -46,7 +46,9 @@ static inline uint64_t wire_first_window(uint64_t address)
 // What the bytes from start to end add to a window's word.
 static inline uint64_t wire_window_share(uint64_t number, uint64_t start, uint64_t end)
 {
-    uint64_t window_start = number * WIRE_CENSUS_PERIOD_BYTES;
+    uint64_t window_start = number * WIRE_CENSUS_PERIOD_BYTES, offset = start - window_start;
+    if (offset < WIRE_WINDOW_BYTES && (start ^ end) < WIRE_CENSUS_PAGE_BYTES)
+        return (end - start) << offset / WIRE_CENSUS_PAGE_BYTES * 16;
     return wire_window_below((int64_t)(end - window_start)) -
            wire_window_below((int64_t)(start - window_start));
 }

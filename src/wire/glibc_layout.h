@@ -8,6 +8,27 @@
 
 enum { GLIBC_OLDEST_KNOWN = 27, GLIBC_NEWEST_KNOWN = 43 };
 
+// A chunk starts with two words: the size of the one before, if that is free, and its own, whose
+// low bits are flags.
+enum {
+    CHUNK_PREVIOUS_IN_USE = 1,
+    CHUNK_IS_MAPPED = 2,
+    CHUNK_IN_THREAD_ARENA = 4,
+    CHUNK_FLAGS = 7,
+    CHUNK_HEADER_BYTES = 16,
+    CHUNK_STEP_BYTES = 16,
+    CHUNK_LEAST_BYTES = 32,
+};
+
+static inline uint64_t chunk_bytes(uint64_t word)
+{
+    return word & ~(uint64_t)CHUNK_FLAGS;
+}
+
+// A thread arena is a chain of heaps of this size and alignment, each starting with a pointer to
+// the arena.
+#define GLIBC_HEAP_BYTES (UINT64_C(64) << 20)
+
 struct glibc_layout {
     unsigned first, last;   // the minor versions of glibc 2 that have it
     unsigned top_offset;    // in malloc_state. The fields after it are the same in all

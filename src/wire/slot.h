@@ -34,7 +34,7 @@ static inline void wire_add_counts(struct wire_class_counts *sum,
 
 // Most blocks are counted by their exact size, which takes less work than a class. Entry i is for
 // those of i * WIRE_SMALL_STEP bytes, the backend's header included. A small block may be counted
-// here at one end of its life, and in its class at the other.
+// here at one end of its life, and in its class at the other. Entry 0 means nothing.
 enum {
     WIRE_SMALL_STEP = 16,
     WIRE_SMALL_SIZES = 128,
@@ -59,7 +59,7 @@ struct wire_slot {
     uint32_t tid;   // of the latest holder
     uint32_t threads_served;
     uint16_t arena; // where the holder last allocated, or WIRE_NO_ARENA
-    uint16_t reserved0;
+    uint16_t latest_free_bytes; // of a small block that is not yet among the `frees` of its size, or 0
     char name[16]; // of the latest holder; not always terminated
     struct wire_class_counts classes[WIRE_SIZE_CLASSES];
     struct wire_small_counts small[WIRE_SMALL_SIZES];
@@ -81,6 +81,7 @@ static inline void wire_add_slot(struct wire_class_counts *sums, const struct wi
         wire_add_counts(&sums[i], &slot->classes[i]);
     for (uint64_t i = 1; i < WIRE_SMALL_SIZES; i++) {
         struct wire_small_counts small = slot->small[i];
+        small.frees += slot->latest_free_bytes == i * WIRE_SMALL_STEP;
         uint64_t bytes = i * WIRE_SMALL_STEP - block_overhead_bytes;
         wire_add_counts(&sums[wire_size_class(bytes)],
                         &(struct wire_class_counts){small.allocations, small.requested_bytes,

@@ -6,6 +6,7 @@
 
 #include "proc/process.h"
 #include "trace/full/events.h"
+#include "wire/glibc_layout.h"
 #include "wire/size_class.h"
 
 // Of an arena's heaps, or of the mapped chunks. In bytes of whole chunks, with their headers:
@@ -48,9 +49,6 @@ struct glibc_heap {
     uint64_t resident_bytes;
 };
 #define GLIBC_MAPPED G_MAXUINT
-
-// A thread arena's heap starts at a multiple of its greatest size.
-#define GLIBC_HEAP_BYTES (UINT64_C(64) << 20)
 
 struct glibc_size_class {
     uint64_t blocks, usable_bytes;

@@ -4,22 +4,10 @@
 #include "proc/glibc/layout.h"
 #include "proc/glibc/walk.h"
 
-// A chunk starts with two words: the size of the one before, if that is free, and its own.
 enum {
-    CHUNK_PREVIOUS_IN_USE = 1,
-    CHUNK_IS_MAPPED = 2,
-    CHUNK_IN_THREAD_ARENA = 4,
-    CHUNK_HEADER_BYTES = 16,
-    CHUNK_STEP_BYTES = 16,
-    CHUNK_LEAST_BYTES = 32,
     FAST_BINS = 10,
     KEY_ENDINGS = 4096,
 };
-
-static inline uint64_t chunk_bytes(uint64_t size_word)
-{
-    return size_word & ~UINT64_C(7);
-}
 
 struct walker {
     const struct process *process;

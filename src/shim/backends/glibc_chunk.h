@@ -9,12 +9,6 @@ extern const struct glibc_layout *glibc_layout __attribute__((visibility("hidden
 
 enum {
     CHUNK_OVERHEAD_BYTES = 8,
-    CHUNK_IS_MAPPED = 2,
-    CHUNK_IN_THREAD_ARENA = 4,
-    CHUNK_FLAGS = 7,
-    // A thread arena is a chain of heaps of this size and alignment, each starting with a pointer
-    // to the arena.
-    GLIBC_HEAP_BYTES = 64 << 20,
     GLIBC_FIRST_MMAP_THRESHOLD = 128 << 10,
     GLIBC_LAST_MMAP_THRESHOLD = 32 << 20,
 };
@@ -22,11 +16,6 @@ enum {
 static inline size_t chunk_word(const void *block)
 {
     return *(const size_t *)((uintptr_t)block - sizeof(size_t));
-}
-
-static inline size_t chunk_bytes(size_t word)
-{
-    return word & ~(size_t)CHUNK_FLAGS;
 }
 
 // A chunk borrows the first word of the next one. A mapped chunk has no next, unless it was left

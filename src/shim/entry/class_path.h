@@ -2,8 +2,8 @@
 // known, or from another call than malloc. It is counted by its class, still with no lock or clock.
 //
 // A counting function returns false, having changed nothing, when the general path has to take
-// over: a countdown has run out, the size is new, the block may lie in a census window, or it may
-// have been sampled.
+// over: a countdown has run out, the size or the census window is new, or the block may have been
+// sampled.
 #pragma once
 
 #include "shim/backends/backend.h"
@@ -23,8 +23,9 @@
 #define OUT_OF_LINE __attribute__((noinline)) static
 
 // Counts the block down and finds its class, if this path may have it. A size that fits a
-// countdown is within the size table, so `entry` is read only after that test.
-ALWAYS_INLINE bool find_class(struct wire_countdown *countdown, const void *block,
+// countdown is within the size table, so `entry` is read only after that test. `sign` is the
+// census's.
+ALWAYS_INLINE bool find_class(struct wire_countdown *countdown, int sign, const void *block,
                               size_t usable_bytes, const union size_entry *entry,
                               struct wire_class_counts **counts)
 {
@@ -32,7 +33,8 @@ ALWAYS_INLINE bool find_class(struct wire_countdown *countdown, const void *bloc
     if (unlikely(__builtin_sub_overflow((uint64_t)countdown->left, usable_bytes, &left)))
         return false;
     uint64_t word = entry->clearance;
-    if (unlikely(census_distance((uintptr_t)block + usable_bytes) >= word))
+    if (unlikely(census_distance((uintptr_t)block + usable_bytes) >= word) &&
+        !(word && census_count_at_once((uintptr_t)block, usable_bytes, sign)))
         return false;
     *counts = (void *)((char *)self.slot + (uint16_t)word);
     countdown->left = (int64_t)left;
@@ -43,7 +45,7 @@ ALWAYS_INLINE bool class_count_allocation(const void *block, size_t requested_by
                                           size_t usable_bytes, const union size_entry *entry)
 {
     struct wire_class_counts *counts;
-    if (!find_class(&self.slot->allocated, block, usable_bytes, entry, &counts))
+    if (!find_class(&self.slot->allocated, +1, block, usable_bytes, entry, &counts))
         return false;
     counts->allocations++;
     counts->requested_bytes += requested_bytes;
@@ -56,7 +58,7 @@ ALWAYS_INLINE bool class_count_free(const void *block, size_t usable_bytes,
 {
     struct wire_class_counts *counts;
     if (unlikely(live_samples_may_hold((uintptr_t)block)) ||
-        !find_class(&self.slot->freed, block, usable_bytes, entry, &counts))
+        !find_class(&self.slot->freed, -1, block, usable_bytes, entry, &counts))
         return false;
     counts->frees++;
     counts->freed_bytes += usable_bytes;

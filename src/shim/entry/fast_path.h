@@ -33,12 +33,16 @@ ALWAYS_INLINE bool count_allocation(size_t requested_bytes, size_t chunk_bytes, 
     return true;
 }
 
+// Each free counts the one before it. On a large heap its own size is still on its way from memory,
+// and a store whose address waited for that would hold up the loads behind it.
 ALWAYS_INLINE bool count_free(size_t chunk_bytes, size_t header_bytes)
 {
     struct wire_slot *slot = self.slot;
     if (!count_down(&slot->freed, chunk_bytes - header_bytes))
         return false;
-    wire_small_counts_of(slot, chunk_bytes)->frees++;
+    size_t earlier_bytes = slot->latest_free_bytes;
+    slot->latest_free_bytes = chunk_bytes;
+    wire_small_counts_of(slot, earlier_bytes)->frees++;
     return true;
 }
 
@@ -52,6 +56,15 @@ ALWAYS_INLINE bool is_plain_chunk(const void *block, size_t word)
                   size_table.small_clearance);
 }
 
+// Hides the product, or the compiler would derive the countdown's step and the place of the count
+// from `steps` separately.
+ALWAYS_INLINE size_t bytes_of_steps(int64_t steps)
+{
+    size_t bytes = (size_t)steps * WIRE_SMALL_STEP;
+    __asm__("" : "+r"(bytes));
+    return bytes;
+}
+
 // The others keep one size to a page, and pages/page_sizes.h knows it. The page of NULL has none.
 ALWAYS_INLINE bool fast_count_allocation(enum state state, const void *block, size_t bytes)
 {
@@ -60,9 +73,9 @@ ALWAYS_INLINE bool fast_count_allocation(enum state state, const void *block, si
                count_allocation(bytes, chunk_bytes(chunk_word(block)), CHUNK_OVERHEAD_BYTES);
     if (unlikely(bytes >= WIRE_SMALL_BYTES))
         return false;
-    int64_t steps = page_steps(block);
-    return likely(steps == size_table_steps(bytes)) &&
-           count_allocation(bytes, (size_t)steps * WIRE_SMALL_STEP, 0);
+    int64_t steps = size_table_steps(bytes);
+    return likely((int8_t)steps == (int8_t)page_steps(block)) &&
+           count_allocation(bytes, bytes_of_steps(steps), 0);
 }
 
 ALWAYS_INLINE bool fast_count_free(enum state state, const void *block)
@@ -72,7 +85,7 @@ ALWAYS_INLINE bool fast_count_free(enum state state, const void *block)
                likely(!live_samples_may_hold((uintptr_t)block)) &&
                count_free(chunk_bytes(chunk_word(block)), CHUNK_OVERHEAD_BYTES);
     int64_t steps = page_steps(block);
-    return likely(steps > 0) && count_free((size_t)steps * WIRE_SMALL_STEP, 0);
+    return likely(steps > 0) && count_free(bytes_of_steps(steps), 0);
 }
 
 // In these, `state` is the thread's, and a constant in each copy.

@@ -76,12 +76,12 @@ static void read_usage(struct wire_tick *tick)
 
 static void recount_slot(uint32_t index)
 {
-    struct block_counts now = {0};
+    struct block_counts now = {.frees = load_relaxed(&trace.slots[index].latest_free_bytes) != 0};
     for (unsigned i = 0; i < WIRE_SIZE_CLASSES; i++) {
         now.allocations += load_relaxed(&trace.slots[index].classes[i].allocations);
         now.frees += load_relaxed(&trace.slots[index].classes[i].frees);
     }
-    for (unsigned i = 0; i < WIRE_SMALL_SIZES; i++) {
+    for (unsigned i = 1; i < WIRE_SMALL_SIZES; i++) {
         now.allocations += load_relaxed(&trace.slots[index].small[i].allocations);
         now.frees += load_relaxed(&trace.slots[index].small[i].frees);
     }

@@ -3,6 +3,7 @@
 #include "shim/backends/backend.h"
 #include "shim/base/sections.h"
 #include "shim/base/system.h"
+#include "shim/base/tracing.h"
 #include "shim/pages/releases.h"
 
 // Open addressing over the leaves, with no removal. An entry is a leaf's index + 1.
@@ -81,6 +82,20 @@ void census_count(uintptr_t address, uint64_t usable_bytes, int sign)
         if (sign > 0)
             releases_note_use(window_start, share);
     }
+}
+
+__attribute__((noinline, flatten)) bool census_count_at_once(uintptr_t address, uint64_t usable_bytes, int sign)
+{
+    uint64_t start = address - backend.description.block_overhead_bytes;
+    uint64_t number = wire_first_window(start);
+    uint64_t *window = tracing_is_late ? NULL : find_window(number, false);
+    if (!window)
+        return false;
+    uint64_t share = wire_window_share(number, start, address + usable_bytes);
+    add_shared(window, share * sign);
+    if (sign > 0)
+        releases_note_use(number * WIRE_CENSUS_PERIOD_BYTES, share);
+    return true;
 }
 
 void census_inherit(uint64_t number, uint64_t word)

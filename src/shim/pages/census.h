@@ -6,6 +6,10 @@
 // `sign` is +1 for an allocation and -1 for a free.
 void census_count(uintptr_t address, uint64_t usable_bytes, int sign);
 
+// The same outside BOOKKEEPING, for a block of at most half a period. False, with nothing changed,
+// if the window needs room in the trace, or if a detach could take the trace away meanwhile.
+bool census_count_at_once(uintptr_t address, uint64_t usable_bytes, int sign);
+
 // For an attach: adds the older blocks of one window.
 void census_inherit(uint64_t number, uint64_t word);
 
