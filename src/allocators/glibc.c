@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { FIRST_THRESHOLD_BYTES = 128 * 1024 };
-#define MOST_MMAP_THRESHOLD_BYTES (32 << 20) // it ignores a higher one
 
 // The older variables end in an underscore, except for the two about arenas.
 static char *tunable_for(const char *variable)
@@ -50,7 +48,7 @@ static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
     double trim = parameter(settings, "MALLOC_TRIM_THRESHOLD_");
     double cached = parameter(settings, "MALLOC_TCACHE_COUNT_");
     *tuning = (struct tuning){
-        .first_threshold_bytes = FIRST_THRESHOLD_BYTES,
+        .first_threshold_bytes = GLIBC_FIRST_MMAP_THRESHOLD,
         .thresholds_move = isnan(trim) && isnan(parameter(settings, "MALLOC_MMAP_THRESHOLD_")) &&
                            isnan(parameter(settings, "MALLOC_TOP_PAD_")) &&
                            isnan(parameter(settings, "MALLOC_MMAP_MAX_")),
@@ -64,7 +62,7 @@ static void read_tuning(GStrv settings, unsigned version, struct tuning *tuning)
 // A chunk is the request and an 8-byte header, in steps of 16. Large ones are mapped, by pages.
 static double block_bytes(double request)
 {
-    double step = request >= FIRST_THRESHOLD_BYTES ? 4096 : 16;
+    double step = request >= GLIBC_FIRST_MMAP_THRESHOLD ? 4096 : 16;
     return fmax(ceil((request + 8) / step) * step, 32);
 }
 
@@ -86,7 +84,7 @@ static bool fills_fast_bins(const struct cure_facts *facts)
 
 static bool unmaps_huge_blocks(const struct cure_facts *facts)
 {
-    return facts->unmaps && facts->release_bytes >= MOST_MMAP_THRESHOLD_BYTES;
+    return facts->unmaps && facts->release_bytes >= GLIBC_LAST_MMAP_THRESHOLD;
 }
 
 static bool threshold_can_cover(const struct cure_facts *facts)

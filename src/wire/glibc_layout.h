@@ -16,6 +16,7 @@ enum {
     CHUNK_IN_THREAD_ARENA = 4,
     CHUNK_FLAGS = 7,
     CHUNK_HEADER_BYTES = 16,
+    CHUNK_OVERHEAD_BYTES = 8, // in a heap, since a block may use the first word of the next chunk
     CHUNK_STEP_BYTES = 16,
     CHUNK_LEAST_BYTES = 32,
 };
@@ -28,6 +29,9 @@ static inline uint64_t chunk_bytes(uint64_t word)
 // A thread arena is a chain of heaps of this size and alignment, each starting with a pointer to
 // the arena.
 #define GLIBC_HEAP_BYTES (UINT64_C(64) << 20)
+
+// The mmap threshold moves between these, and glibc ignores a setting above the second.
+enum { GLIBC_FIRST_MMAP_THRESHOLD = 128 << 10, GLIBC_LAST_MMAP_THRESHOLD = 32 << 20 };
 
 struct glibc_layout {
     unsigned first, last;   // the minor versions of glibc 2 that have it

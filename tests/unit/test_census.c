@@ -11,6 +11,7 @@
 #include <string.h>
 
 struct backend backend;
+bool tracing_is_late;
 
 static const uint64_t PERIOD = WIRE_CENSUS_PERIOD_BYTES;
 
@@ -51,6 +52,29 @@ static void every_block_in_a_window_is_counted_to_the_byte(void **state)
             census_count(address, bytes, -1);
         assert_int_equal(census_window(number), 0);
     }
+}
+
+static void the_short_way_counts_the_same_once_a_window_has_room(void **state)
+{
+    (void)state;
+    assert_false(census_count_at_once(PERIOD + 8, 100, +1));
+    assert_int_equal(census_window(1), 0);
+    census_count(PERIOD + 8, 100, +1);
+    census_count(PERIOD + 8, 100, -1);
+    for (uint64_t seed = 1, turn = 0; turn < 50000; turn++) {
+        uint64_t bytes = 1 + random_below(&seed, (uint64_t)1 << (4 + random_below(&seed, 13)));
+        uint64_t address =
+            PERIOD - bytes - 100 + random_below(&seed, bytes + WIRE_WINDOW_BYTES + 200);
+        assert_true(census_count_at_once(address, bytes, +1));
+        for (unsigned page = 0; page < WIRE_WINDOW_PAGES; page++)
+            assert_int_equal(wire_window_live_bytes(census_window(1), page),
+                             overlap(address - 8, address + bytes, PERIOD + page * 4096));
+        assert_true(census_count_at_once(address, bytes, -1));
+        assert_int_equal(census_window(1) | census_window(2), 0);
+    }
+    tracing_is_late = true;
+    assert_false(census_count_at_once(PERIOD + 8, 100, +1));
+    tracing_is_late = false;
 }
 
 static void few_other_blocks_concern_it(void **state)
@@ -142,6 +166,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(every_block_in_a_window_is_counted_to_the_byte, start),
+        cmocka_unit_test_setup(the_short_way_counts_the_same_once_a_window_has_room, start),
         cmocka_unit_test_setup(few_other_blocks_concern_it, start),
         cmocka_unit_test_setup(a_free_that_it_never_saw_allocated_spares_the_other_pages, start),
         cmocka_unit_test_setup(it_stops_and_says_so_when_the_leaves_run_out, start),

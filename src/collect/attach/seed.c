@@ -4,8 +4,6 @@
 #include "proc/thread_stacks.h"
 #include "words/sentences.h"
 
-enum { CHUNK_HEADER_BYTES = 8, FIRST_MMAP_THRESHOLD_BYTES = 128 << 10 };
-
 // The shim's default. It doubles whenever the samples run out of room.
 #define FIRST_INTERVAL_BYTES (512.0 * 1024)
 
@@ -66,11 +64,11 @@ static void count_in_windows(struct wire_seed *seed, uint64_t start, uint64_t en
 static void take_block(void *context, uint64_t address, uint64_t usable_bytes, unsigned arena)
 {
     struct gathering *gathering = context;
-    uint64_t chunk_bytes = usable_bytes + CHUNK_HEADER_BYTES;
-    count_in_windows(gathering->seed, address - CHUNK_HEADER_BYTES, address + usable_bytes);
+    uint64_t chunk_bytes = usable_bytes + CHUNK_OVERHEAD_BYTES;
+    count_in_windows(gathering->seed, address - CHUNK_OVERHEAD_BYTES, address + usable_bytes);
     sample_block(gathering,
                  (struct wire_older_sample){address, usable_bytes, 1, arena_number(arena)});
-    if (arena != GLIBC_MAPPED && chunk_bytes >= FIRST_MMAP_THRESHOLD_BYTES) {
+    if (arena != GLIBC_MAPPED && chunk_bytes >= GLIBC_FIRST_MMAP_THRESHOLD) {
         gathering->seed->drift.heap_blocks++;
         gathering->seed->drift.heap_live_bytes += (int64_t)chunk_bytes;
     }
@@ -147,7 +145,7 @@ static void take_walk(struct wire_seed *seed, const struct glibc_walk *walk)
     for (uint32_t i = 0; i < seed->arena_count; i++)
         seed->arena_addresses[i] = g_array_index(walk->arenas, struct glibc_arena, i).address;
     seed->drift.heap_peak_bytes = seed->drift.heap_live_bytes;
-    if (walk->thresholds_move && walk->mmap_threshold_bytes > FIRST_MMAP_THRESHOLD_BYTES)
+    if (walk->thresholds_move && walk->mmap_threshold_bytes > GLIBC_FIRST_MMAP_THRESHOLD)
         seed->drift.freed_bytes = walk->mmap_threshold_bytes;
     add_heaps(seed, walk);
 }

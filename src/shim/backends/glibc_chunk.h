@@ -7,12 +7,6 @@
 // NULL unless the backend is a version of glibc that is known.
 extern const struct glibc_layout *glibc_layout __attribute__((visibility("hidden")));
 
-enum {
-    CHUNK_OVERHEAD_BYTES = 8,
-    GLIBC_FIRST_MMAP_THRESHOLD = 128 << 10,
-    GLIBC_LAST_MMAP_THRESHOLD = 32 << 20,
-};
-
 static inline size_t chunk_word(const void *block)
 {
     return *(const size_t *)((uintptr_t)block - sizeof(size_t));

@@ -12,6 +12,7 @@ struct symbol_table {
     const Elf64_Sym *symbols;
     const char *strings;
     const Elf64_Half *versions;
+    const uint32_t *gnu_hash;
 };
 
 const Elf64_Dyn *lookup_dynamic_entry(const struct link_map *object, Elf64_Sxword tag)
@@ -23,13 +24,32 @@ const Elf64_Dyn *lookup_dynamic_entry(const struct link_map *object, Elf64_Sxwor
 }
 
 // The loader relocates these entries, except in a read-only dynamic section such as the vDSO's.
+static const void *table_at(const struct link_map *object, const Elf64_Dyn *entry)
+{
+    Elf64_Addr address = entry->d_un.d_ptr;
+    return (const void *)(address < object->l_addr ? address + object->l_addr : address);
+}
+
 const void *lookup_dynamic_table(const struct link_map *object, Elf64_Sxword tag)
 {
     const Elf64_Dyn *entry = lookup_dynamic_entry(object, tag);
-    if (!entry)
-        return NULL;
-    Elf64_Addr address = entry->d_un.d_ptr;
-    return (const void *)(address < object->l_addr ? address + object->l_addr : address);
+    return entry ? table_at(object, entry) : NULL;
+}
+
+// In one pass, since a start-up looks for several hundred symbols.
+static struct symbol_table symbol_table_of(const struct link_map *object)
+{
+    struct symbol_table table = {0};
+    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_SYMTAB)
+            table.symbols = table_at(object, entry);
+        else if (entry->d_tag == DT_STRTAB)
+            table.strings = table_at(object, entry);
+        else if (entry->d_tag == DT_VERSYM)
+            table.versions = table_at(object, entry);
+        else if (entry->d_tag == DT_GNU_HASH)
+            table.gnu_hash = table_at(object, entry);
+    return table;
 }
 
 // Not strcmp: a sanitizer wraps that, and its wrapper may allocate before malloc is bound.
@@ -51,9 +71,9 @@ static bool consider(const struct symbol_table *table, uint32_t index, const cha
     return !(table->versions && table->versions[index] & HIDDEN_VERSION);
 }
 
-static uint32_t search_gnu_hash(const struct symbol_table *table, const uint32_t *header,
-                                const char *name)
+static uint32_t search_gnu_hash(const struct symbol_table *table, const char *name)
 {
+    const uint32_t *header = table->gnu_hash;
     uint32_t hash = 5381;
     for (const char *c = name; *c; c++)
         hash = hash * 33 + (unsigned char)*c;
@@ -86,13 +106,10 @@ struct symbol lookup_in(const struct link_map *object, const char *name)
 {
     if (!object)
         return (struct symbol){0};
-    struct symbol_table table = {lookup_dynamic_table(object, DT_SYMTAB),
-                                 lookup_dynamic_table(object, DT_STRTAB),
-                                 lookup_dynamic_table(object, DT_VERSYM)};
+    struct symbol_table table = symbol_table_of(object);
     if (!table.symbols || !table.strings)
         return (struct symbol){0};
-    const uint32_t *gnu_hash = lookup_dynamic_table(object, DT_GNU_HASH);
-    uint32_t index = gnu_hash ? search_gnu_hash(&table, gnu_hash, name)
+    uint32_t index = table.gnu_hash ? search_gnu_hash(&table, name)
                               : search_all(&table, lookup_dynamic_table(object, DT_HASH), name);
     if (!index)
         return (struct symbol){0};

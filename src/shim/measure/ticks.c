@@ -12,7 +12,8 @@
 #include "shim/sample/sample_budget.h"
 #include "wire/less.h"
 
-// Regular ticks come a twentieth of the run's age apart, within these bounds.
+// Regular ticks come a twentieth of the run's age apart, within these bounds. With over 800
+// threads, each of which a tick must visit, they come further apart.
 static const uint64_t MIN_INTERVAL_NS = 10 * MS_NS, MAX_INTERVAL_NS = 100 * MS_NS;
 static const uint64_t FIRST_PERIOD_NS = 250 * MS_NS;
 
@@ -72,6 +73,8 @@ static void set_triggers(uint64_t now_ns, bool has_ticked)
     interval_ns = interval_ns < MIN_INTERVAL_NS   ? MIN_INTERVAL_NS
                   : interval_ns > MAX_INTERVAL_NS ? MAX_INTERVAL_NS
                                                   : interval_ns;
+    uint64_t affordable_ns = vitals_crowd_ns() * BUDGET_PARTS;
+    interval_ns = affordable_ns > interval_ns ? affordable_ns : interval_ns;
     int64_t live_bytes = load_relaxed(&trace.header->live_bytes);
     int64_t step_bytes = live_bytes / STEP_PARTS > TICKS_MIN_STEP_BYTES ? live_bytes / STEP_PARTS
                                                                         : TICKS_MIN_STEP_BYTES;
