@@ -51,8 +51,11 @@ unsigned allocator_version(const char *text)
 {
     char *rest;
     unsigned long major = strtoul(text, &rest, 10);
-    unsigned long minor = *rest == '.' ? strtoul(rest + 1, NULL, 10) : ULONG_MAX;
-    return MAX(major, minor) < VERSION(1, 0) ? (unsigned)VERSION(major, minor) : VERSION_UNKNOWN;
+    unsigned long minor = *rest == '.' ? strtoul(rest + 1, &rest, 10) : ULONG_MAX;
+    unsigned long patch = *rest == '.' ? strtoul(rest + 1, NULL, 10) : 0;
+    const unsigned most = VERSION(0, 1) - 1;
+    return MAX(major, minor) <= most ? (unsigned)RELEASE(major, minor, MIN(patch, most))
+                                     : VERSION_UNKNOWN;
 }
 
 struct tuning allocator_tuning(const struct allocator *allocator, GStrv settings, unsigned version)

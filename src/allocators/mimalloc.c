@@ -1,17 +1,19 @@
 // mimalloc. Each thread has a heap of its own, which only that thread tidies.
 #include "allocators/allocator.h"
 
-// Three series are released side by side, so a change has a first minor version in each.
+// Three series are released side by side, so a change has a first release in each.
 struct change {
-    unsigned minor_of_series[3];
+    unsigned first_of_series[3];
 };
-static const struct change PURGES = {{8, 1, 0}}; // purge options replace reset and decommit ones
-static const struct change ASKS_FOR_THP = {{10, 3, 2}};
+
+// Purge options replace the reset and decommit ones.
+static const struct change PURGES = {{RELEASE(1, 8, 2), RELEASE(2, 1, 2), RELEASE(3, 0, 0)}};
+static const struct change ASKS_FOR_THP = {{RELEASE(1, 9, 6), RELEASE(2, 2, 6), RELEASE(3, 1, 6)}};
 
 static bool has(const struct change *change, unsigned version)
 {
-    unsigned series = CLAMP(version / VERSION(1, 0), 1, G_N_ELEMENTS(change->minor_of_series));
-    return version >= VERSION(series, change->minor_of_series[series - 1]);
+    unsigned series = CLAMP(version / VERSION(1, 0), 1, G_N_ELEMENTS(change->first_of_series));
+    return version >= change->first_of_series[series - 1];
 }
 
 static bool is_on(GStrv settings, const char *variable, bool by_default)
@@ -64,11 +66,23 @@ static bool advises(const struct cure_facts *facts)
     return !facts->unmaps;
 }
 
+static bool resets_soon(const struct cure_facts *facts)
+{
+    return advises(facts) && resets(facts);
+}
+
 // From version 3, a second or more is the default.
-static bool was_told_to_hurry(const struct cure_facts *facts)
+static bool purges_soon(const struct cure_facts *facts)
 {
     const char *delay = g_environ_getenv(facts->settings, "MIMALLOC_PURGE_DELAY");
-    return advises(facts) && delay && g_ascii_strtoull(delay, NULL, 10) < 1000;
+    return advises(facts) && purges(facts) &&
+           (delay ? g_ascii_strtoull(delay, NULL, 10) < 1000 : facts->version < VERSION(3, 0));
+}
+
+// Pages that it gives back lazily stay in RSS.
+static bool decommits(const struct cure_facts *facts)
+{
+    return resets(facts) || is_on(facts->settings, "MIMALLOC_PURGE_DECOMMITS", true);
 }
 
 #define NOT_HUGE(variable, condition)                 \
@@ -88,7 +102,7 @@ static const struct cure_row cures[] = {
     {AIL_PAST_PEAK, TO_PURGING_JEMALLOC("In place of mimalloc, which gives pages back only while "
                                         "their thread is busy.")},
     {AIL_PAST_PEAK, CURE_ACTION, .setting = "call mi_collect(true)", .risk = RISK_FILLS_AGAIN,
-     .reach = REACH_SOME,
+     .reach = REACH_SOME_PAGES, .applies = decommits,
      .note = "In each thread, after it has freed much. It may leave a segment of 32 MiB a thread."},
     {AIL_HUGE_PAGES, NOT_HUGE("MIMALLOC_LARGE_OS_PAGES", has_large_pages)},
     {AIL_HUGE_PAGES, NOT_HUGE("MIMALLOC_ALLOW_LARGE_OS_PAGES", allows_large_pages)},
@@ -96,14 +110,9 @@ static const struct cure_row cures[] = {
     {AIL_LAZY_FREE, NOT_LAZY("MIMALLOC_PAGE_RESET=0 MIMALLOC_ALLOW_DECOMMIT=1", resets)},
     {AIL_LAZY_FREE, NOT_LAZY("MIMALLOC_PURGE_DECOMMITS=1", purges)},
 
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_RESET_DELAY", advises), .before = VERSION(1, 8)},
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY", advises), .since = VERSION(1, 8),
-     .before = VERSION(2, 0)},
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_DECOMMIT_DELAY", advises), .since = VERSION(2, 0),
-     .before = VERSION(2, 1)},
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY", advises), .since = VERSION(2, 1),
-     .before = VERSION(3, 0)},
-    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY", was_told_to_hurry), .since = VERSION(3, 0)},
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_RESET_DELAY", resets_soon), .before = VERSION(2, 0)},
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_DECOMMIT_DELAY", resets_soon), .since = VERSION(2, 0)},
+    {AIL_EAGER_RELEASE, DELAY("MIMALLOC_PURGE_DELAY", purges_soon)},
     {0},
 };
 

@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 
 #include "analysis/blind_spots.h"
+#include "analysis/causes.h"
 
 static void add_ledger(struct analysis *analysis, const struct model_survey *survey)
 {
@@ -113,6 +114,7 @@ struct analysis *analysis_new(const struct model *model, const struct window *wi
 
     struct kernel_window kernel_window = {window->from_ns, window->to_ns};
     kernel_analyse(&analysis->kernel, model, window->narrowed ? &kernel_window : NULL);
+    analysis->causes = causes_by_ledger(analysis);
     analysis->blind_spots = blind_spots_list(analysis);
     return analysis;
 }
@@ -123,6 +125,7 @@ void analysis_free(struct analysis *analysis)
     arenas_clear(&analysis->arenas);
     sites_clear(&analysis->sites);
     g_free(analysis->built_in);
+    g_free(analysis->causes);
     holders_clear(&analysis->holders);
     g_free(analysis->ledgers.items);
     g_free(analysis->bare_surveys);

@@ -53,12 +53,12 @@ static void add_platform(GArray *spots, const struct model *model)
 {
     unsigned version = allocator_version(model->backend.version);
     unsigned newest = model_allocator(model)->newest_known;
-    if (model_is_traced(model) && newest && version != VERSION_UNKNOWN && version > newest)
+    if (model_is_traced(model) && newest && version != VERSION_UNKNOWN && version >= newest + VERSION(0, 1))
         blind_spots_add(spots, "unknown_version",
                         "the inside of %s %s, which is newer than any that malltrace knows; the "
                         "settings advised are those of %u.%u",
                         model->backend.name, model->backend.version, newest / VERSION(1, 0),
-                        newest % VERSION(1, 0));
+                        newest % VERSION(1, 0) / VERSION(0, 1));
     if (model->process.page_bytes > WIRE_CENSUS_PAGE_BYTES)
         blind_spots_add(spots, "large_pages",
                         "how many of the free pages can be given back: they are counted in steps "

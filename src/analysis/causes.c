@@ -143,9 +143,9 @@ static const struct causes *most_lasting(const struct causes *moments, size_t co
 
 // A running process is judged by the present. Otherwise the peak is what sizes a machine, so
 // another moment must cost clearly more to be chosen.
-static const struct causes *worst_of(const struct analysis *analysis, const struct causes *moments,
-                                     struct cause_query query)
+static const struct causes *worst_of(const struct analysis *analysis, struct cause_query query)
 {
+    const struct causes *moments = analysis->causes;
     size_t count = analysis->working_ledgers;
     if (analysis_is_of_the_present(analysis) && cost_of(&moments[count - 1], query) > 0)
         return &moments[count - 1];
@@ -173,10 +173,8 @@ struct causes *causes_by_ledger(const struct analysis *analysis)
 bool causes_at_worst(const struct analysis *analysis, struct cause_query query,
                      struct causes *causes)
 {
-    struct causes *moments = causes_by_ledger(analysis);
-    if (!moments)
+    if (!analysis->causes)
         return false;
-    *causes = *worst_of(analysis, moments, query);
-    g_free(moments);
+    *causes = *worst_of(analysis, query);
     return cost_of(causes, query) > 0;
 }

@@ -31,7 +31,7 @@ struct causes {
     struct figure bytes[CAUSES];
 };
 
-// One for each working ledger, or NULL if there is none. The caller frees the array.
+// Makes analysis->causes.
 struct causes *causes_by_ledger(const struct analysis *analysis);
 
 // Less than either of these counts as nothing.

@@ -112,6 +112,8 @@ struct figure reach_bytes(const struct analysis *analysis, const struct causes *
     if (model_is_walked(analysis->model))
         return reached_after_a_walk(analysis->model, moment, reach);
     switch (reach) {
+    case REACH_SOME_PAGES:
+        return figure_bound(free_page_bytes(moment).value);
     case REACH_TRIMMED:
         return trimmed_bytes(moment);
     case REACH_LARGE_BLOCKS:

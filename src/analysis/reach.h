@@ -3,7 +3,7 @@
 
 #include "analysis/causes.h"
 
-// For a reach from REACH_FREE_PAGES on. `moment` is one of an array from causes_by_ledger().
+// For a reach from REACH_FREE_PAGES on. `moment` is one of analysis->causes.
 struct figure reach_bytes(const struct analysis *analysis, const struct causes *moment,
                           enum cure_reach reach);
 

@@ -149,10 +149,9 @@ static double likely_bytes(struct figure saved)
     return figure_or_zero(saved) * (figure_is_bound(saved) ? BOUND_COMES_TRUE : 1);
 }
 
-struct savings savings_of(const struct analysis *analysis, const struct causes *moments,
-                          const struct treatment *treatment)
+struct savings savings_of(const struct analysis *analysis, const struct treatment *treatment)
 {
-    struct pricing pricing = {analysis, moments, treatment,
+    struct pricing pricing = {analysis, analysis->causes, treatment,
                               rounding_gain(analysis, analysis->end, treatment->switches_to),
                               rounding_gain(analysis, analysis->peak, treatment->switches_to)};
     const struct ledger *first = g_array_index(treatment->stakes, struct stake, 0).ledger;

@@ -28,6 +28,5 @@ struct savings {
     double likely_bytes, likely_then_bytes;
 };
 
-// `moments` are those of causes_by_ledger(), of which there must be one.
-struct savings savings_of(const struct analysis *analysis, const struct causes *moments,
-                          const struct treatment *treatment);
+// The analysis must have causes.
+struct savings savings_of(const struct analysis *analysis, const struct treatment *treatment);

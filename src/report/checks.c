@@ -1,6 +1,6 @@
 #include "report/checks.h"
 
-#include "analysis/demand.h"
+#include "analysis/causes.h"
 #include "analysis/mappings.h"
 #include "findings/growth_story.h"
 
@@ -70,10 +70,10 @@ static char *check_stacks(const struct report *report)
 static char *check_cycle(const struct report *report)
 {
     const struct ledger *end = report->analysis->end;
-    g_autofree struct demand *demands = demand_by_ledger(report->analysis);
-    if (!demands)
+    const struct causes *moments = report->analysis->causes;
+    if (!moments)
         return NULL;
-    double wanted = demands[report->analysis->working_ledgers - 1].later_bytes;
+    double wanted = moments[report->analysis->working_ledgers - 1].demand.later_bytes;
     double bytes = fmin(wanted - end->used_bytes.value, figure_or_zero(end->held_bytes));
     if (isnan(end->used_bytes.value) || !finding_is_worth_memory(bytes, (double)end->rss_bytes))
         return NULL;

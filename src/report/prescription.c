@@ -65,13 +65,12 @@ static void add_offer(GArray *offers, const struct finding *finding, const struc
 }
 
 // False if it would not save enough to be offered.
-static bool price(struct offer *offer, const struct analysis *analysis,
-                  const struct causes *moments)
+static bool price(struct offer *offer, const struct analysis *analysis)
 {
     struct cure *cure = &offer->cure;
-    if (!moments || offer->treatment.stakes->len == 0)
+    if (!analysis->causes || offer->treatment.stakes->len == 0)
         return true;
-    struct savings savings = savings_of(analysis, moments, &offer->treatment);
+    struct savings savings = savings_of(analysis, &offer->treatment);
     cure->saves_now = savings.now;
     // One look does not show what was in use at the peak.
     cure->saves_at_peak = model_is_traced(analysis->model) ? savings.at_peak : NOT_OBSERVED;
@@ -125,9 +124,8 @@ static GArray *ranked_offers(const struct analysis *analysis, const struct findi
         for (unsigned i = 0; i < finding->cures->len; i++)
             add_offer(offers, finding, &g_array_index(finding->cures, struct cure, i));
 
-    g_autofree struct causes *moments = offers->len ? causes_by_ledger(analysis) : NULL;
     for (unsigned i = offers->len; i-- > 0;)
-        if (!price(&g_array_index(offers, struct offer, i), analysis, moments))
+        if (!price(&g_array_index(offers, struct offer, i), analysis))
             g_array_remove_index(offers, i);
     struct offer *items = (void *)offers->data;
     for (unsigned first = 0; first < offers->len; first++) {

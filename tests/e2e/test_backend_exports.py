@@ -2,7 +2,7 @@
 
 import pytest
 
-from rig import LIBRARIES, SHIM, build, report, run
+from rig import LIBRARIES, SHIM, build, has, report, run
 
 # These make and free no block.
 HARMLESS = {"mallinfo", "mallinfo2", "mallopt", "malloc_stats", "malloc_info"}
@@ -36,6 +36,7 @@ def test_blocks_under_other_names_are_counted_once(sandbox, backend):
         return [found[field] for field in ("allocations", "frees", "live_bytes")]
 
     # jemalloc lacks the __libc_ names, so those blocks are in glibc's heap, which is not followed.
-    each_round = 2 if backend == "jemalloc" else 8
+    # Before 2.34, glibc passes them to malloc through jemalloc's hooks.
+    each_round = 2 if backend == "jemalloc" and has("glibc", since=(2, 34)) else 8
     grown = [long - short for short, long in zip(totals(1), totals(101), strict=True)]
     assert grown == [100 * each_round, 100 * each_round, 0]

@@ -1,5 +1,6 @@
 """Each memory finding: a host with that one cause, a near miss, and the advice followed."""
 
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 from harness import promises
 from harness.process import status_bytes
-from rig import BACKENDS, build, report
+from rig import BACKENDS, build, has, report
 
 MIB = 1 << 20
 FIGURES = {promises.NOW: "VmRSS", promises.AT_PEAK: "VmHWM"}
@@ -47,7 +48,7 @@ def findings_of(trace):
 
 
 def record(sandbox, scene):
-    if "hugetlb" in scene.settings or "thp" in scene.settings or "advise" in scene.command:
+    if re.search("hugetlb|thp|advise|rows", str(scene)):
         need_huge_pages(sandbox)
     process = scene.start(sandbox).wait()
     return findings_of(sandbox.trace_of(process.pid)), rss_of(process)
@@ -90,6 +91,11 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
+def where(condition, *rows):
+    return rows if condition else ()
+
+
+ALL = None  # of the host's anonymous memory, for one that has freed every block
 LAZY_JEMALLOC = "MALLOC_CONF=dirty_decay_ms:10,muzzy_decay_ms:-1,background_thread:true"
 LAZY_MIMALLOC = "MIMALLOC_PAGE_RESET=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DECOMMITS=0"
 SMALL_CACHES = "MALLOC_CONF=tcache_max:1024"
@@ -99,7 +105,7 @@ LARGE_CACHES = "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES=268435456"
 CAUSES = [
     (Scene("stranded"), "allocator-retention", 120, "MALLOC_ARENA_MAX=1"),
     (Scene("stranded"), "allocator-retention", 120, "LD_PRELOAD=libjemalloc"),
-    (Scene("stranded", "mimalloc"), "allocator-retention", 120, "LD_PRELOAD=libjemalloc"),
+    *where(has("mimalloc", before=(3,)), (Scene("stranded", "mimalloc"), "allocator-retention", 120, "LD_PRELOAD=libjemalloc")),
     slow(Scene("survivors mixed"), "fragmentation", 75, "LD_PRELOAD=libjemalloc"),
     (Scene("past_peak"), "past-peak", 96, "call malloc_trim"),
     slow(Scene("past_peak"), "past-peak", 96, "LD_PRELOAD=libjemalloc"),
@@ -109,15 +115,15 @@ CAUSES = [
         96,
         "MALLOC_TRIM",
     ),
-    (Scene("past_peak tiny unpinned"), "past-peak", 96, "GLIBC_TUNABLES=glibc.malloc.mxfast=0"),
+    (Scene("past_peak tiny unpinned"), "past-peak", 96, "GLIBC_TUNABLES=glibc.malloc.mxfast=0" if has("glibc", before=(2, 43)) else "call malloc_trim"),
     (Scene("past_peak", "jemalloc"), "past-peak", 96, "MALLOC_CONF="),
     (Scene("past_peak", "tcmalloc"), "past-peak", 96, "TCMALLOC_AGGRESSIVE_DECOMMIT=1"),
     (Scene("past_peak", "tcmalloc"), "past-peak", 96, "call MallocExtension"),
     (Scene("past_peak", "mimalloc"), "past-peak", 96, "call mi_collect"),
     (Scene("drift"), "mmap-threshold-drift", 96, "MALLOC_MMAP_THRESHOLD_="),
     (Scene("rounding 8 1500000"), "size-class-rounding", 34, "LD_PRELOAD=libjemalloc"),
-    (Scene("caches 200 1024"), "thread-caches", 44, "GLIBC_TUNABLES="),
-    (Scene("caches 48 32768", "jemalloc"), "thread-caches", 115, "MALLOC_CONF="),
+    (Scene("caches 200 1024"), "thread-caches", ALL, "GLIBC_TUNABLES="),
+    (Scene("caches 48 32768", "jemalloc"), "thread-caches", ALL, "MALLOC_CONF="),
     slow(Scene("caches 400 1024", "jemalloc", SMALL_CACHES), "thread-caches", 67, "MALLOC_CONF="),
     (
         Scene("caches 48 262144", "tcmalloc", LARGE_CACHES),
@@ -126,13 +132,10 @@ CAUSES = [
         "TCMALLOC_MAX_TOTAL",
     ),
     (Scene("past_peak decay", "jemalloc", LAZY_JEMALLOC), "lazy-free", 96, "MALLOC_CONF="),
-    (Scene("past_peak", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_"),
-    (
-        Scene("sparse", "glibc", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"),
-        "huge-pages",
-        95,
-        "GLIBC_TUNABLES=",
-    ),
+    (Scene("past_peak mi_collect", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_"),
+    *where(has("mimalloc", before=(3,)), (Scene("past_peak", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_")),
+    *where(has("mimalloc", since=(3, 1, 6)), (Scene("sparse rows", "mimalloc"), "huge-pages", 100, "MIMALLOC_ALLOW_THP=0")),
+    *where(has("glibc", since=(2, 35)), (Scene("sparse", "glibc", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"), "huge-pages", 95, "GLIBC_TUNABLES=")),
     (Scene("sparse", "jemalloc", "MALLOC_CONF=thp:always"), "huge-pages", 100, "MALLOC_CONF="),
     (Scene("sparse advise"), "huge-pages", 95, "call prctl"),
 ]
@@ -142,11 +145,13 @@ CAUSES = [
 def test_one_cause_gives_one_finding_whose_advice_works(sandbox, scene, finding_id, mib, advice):
     (finding,), _ = record(sandbox, scene)
     assert finding["id"] == finding_id
-    assert finding["bytes_at_stake"] == pytest.approx(mib * MIB, rel=0.2)
+    untraced = still(sandbox, scene, traced=False)
+    wasted_bytes = status_bytes(untraced.pid, "RssAnon") if mib is ALL else mib * MIB
+    assert finding["bytes_at_stake"] == pytest.approx(wasted_bytes, rel=0.2)
     (cure,) = (cure for cure in finding["cures"] if cure["setting"].startswith(advice))
     assert cure["setting"] in finding["advice"]
 
-    before = footprint(still(sandbox, scene, traced=False))
+    before = footprint(untraced)
     cured = follow(sandbox, scene, cure)
     deadline = time.monotonic() + (60 if "background_thread" in cure["setting"] else 0)
     while broken_promises(cure, before, footprint(cured)) and time.monotonic() < deadline:
@@ -216,6 +221,7 @@ NEAR_MISSES = [
     Scene("stranded", "glibc", "MALLOC_ARENA_MAX=1"),
     Scene("stranded", "jemalloc"),
     Scene("stranded", "tcmalloc"),
+    *where(has("mimalloc", since=(3,)), Scene("stranded", "mimalloc")),
     Scene("past_peak unpinned"),
     Scene("past_peak again"),
     *(Scene("past_peak exit", backend) for backend in BACKENDS),

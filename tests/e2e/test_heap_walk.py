@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from rig import TOOL, build, malltrace, report, run, wait_until
+from rig import BACKENDS, TOOL, build, has, malltrace, report, run, wait_until
 
 MIB = 1 << 20
+HAS_FAST_BINS = has("glibc", before=(2, 43))
 
 
 def await_sleep(pid):
@@ -99,7 +100,7 @@ def test_stacks_are_found_by_a_guard_inside_their_mapping(sandbox):
     [
         ("stranded", "allocator-retention", 80, "MALLOC_ARENA_MAX=1"),
         ("raised", "mmap-threshold-drift", 60, "MALLOC_MMAP_THRESHOLD_=131072"),
-        ("fast", "allocator-retention", 56, "GLIBC_TUNABLES=glibc.malloc.mxfast=0"),
+        ("fast", "allocator-retention", 56, "GLIBC_TUNABLES=glibc.malloc.mxfast=0" if HAS_FAST_BINS else "malltrace trim {pid}"),
         ("emptied", "allocator-retention", 60, "malltrace trim {pid}"),
         ("holes", "fragmentation", 51, "keep the survivors together"),
     ],
@@ -128,7 +129,8 @@ def test_a_heap_that_is_in_use_gets_no_warning_and_no_clean_bill(sandbox, shape,
 
 def test_thresholds_are_read_and_a_setting_in_force_is_not_advised(sandbox):
     raised = report(start(sandbox, "raised").pid)["heap"]
-    assert (raised["mmap_threshold_bytes"], raised["thresholds_move"]) == (20 * MIB + 4096, True)
+    chunk_bytes = 20 * MIB + 4096 - (16 if has("glibc", since=(2, 43)) else 0)
+    assert (raised["mmap_threshold_bytes"], raised["thresholds_move"]) == (chunk_bytes, True)
     assert raised["trim_threshold_bytes"] == 2 * raised["mmap_threshold_bytes"]
     env = {"MALLOC_MMAP_THRESHOLD_": 131072, "TOKEN": "hunter2"}
     look = report(start(sandbox, "stranded", env=env).pid)
@@ -155,7 +157,7 @@ def test_pages_that_are_shared_since_a_fork_stay_shared(sandbox):
 
 @pytest.mark.parametrize(
     ("version", "reason"),
-    [("2.99", "is known for glibc 2.27 to"), ("2.43", "not found in the layout of glibc 2.43")],
+    [("2.99", "is known for glibc 2.27 to"), ("2.43" if HAS_FAST_BINS else "2.42", "not found in the layout of glibc 2.4")],
 )
 def test_another_version_of_glibc_is_not_observed(sandbox, version, reason):
     libc = Path(run("cc", "-print-file-name=libc.so.6").stdout.strip()).read_bytes()
@@ -187,7 +189,7 @@ def test_another_users_process_is_refused(stranded, sandbox):
     assert re.search(r"another user's.*as root", done.stderr)
 
 
-@pytest.mark.parametrize("backend", ["jemalloc", "mimalloc"])
+@pytest.mark.parametrize("backend", sorted({"jemalloc", "mimalloc"} & set(BACKENDS)))
 def test_another_allocators_heap_is_not_observed(sandbox, backend):
     host = start(sandbox, "emptied", backend=backend)
     done = malltrace("report", "--json", "--types", "--check", host.pid)

@@ -5,6 +5,7 @@ from rig.process import Process, run, wait_until
 from rig.programs import build, build_library
 from rig.sandbox import Sandbox
 from rig.tool import dump, malltrace, report
+from rig.versions import has
 
 __all__ = [
     "BACKENDS",
@@ -18,6 +19,7 @@ __all__ = [
     "build",
     "build_library",
     "dump",
+    "has",
     "malltrace",
     "report",
     "run",

@@ -14,6 +14,8 @@ def tallied(output):
         max_bytes, *numbers = map(int, line.split())
         names = ["allocations", "requested_bytes", "usable_bytes", "frees", "live_bytes"]
         row = dict(zip(names, numbers, strict=True))
+        # As in the report. mimalloc 3.0.1 moves some aligned blocks to another class as they live.
+        row["live_bytes"] = max(row["live_bytes"], 0)
         counts.update({(max_bytes, field): row[field] for field in CLASS_FIELDS})
         counts.update({("total", field): row[field] for field in TOTAL_FIELDS})
     return counts

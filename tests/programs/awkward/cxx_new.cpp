@@ -22,7 +22,8 @@ static void throw_at_once()
 template <class Call> static bool throws(Call call)
 {
     try {
-        call();
+        void *volatile used = call(); // or the compiler may leave the call out
+        (void)used;
     } catch (const std::bad_alloc &) {
         return true;
     }

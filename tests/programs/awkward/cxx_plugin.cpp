@@ -20,7 +20,8 @@ extern "C" int plugin_work(void)
     volatile size_t huge = SIZE_MAX / 4;
     MUST(!operator new(huge, std::nothrow));
     try {
-        operator delete(operator new(huge));
+        void *volatile used = operator new(huge); // or the compiler may leave the call out
+        operator delete(used);
     } catch (const std::bad_alloc &) {
         return 42;
     }
