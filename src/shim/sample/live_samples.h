@@ -19,8 +19,8 @@ extern uint8_t sample_filter[SAMPLE_FILTER_ENTRIES] __attribute__((visibility("h
 
 static inline uint8_t *sample_filter_entry(uintptr_t address)
 {
-    const uint32_t golden_fraction = 0x9e3779b9, scale = golden_fraction / (32 << 20);
-    return &sample_filter[(uint32_t)address * scale >> (32 - SAMPLE_FILTER_BITS)];
+    const uint64_t golden_fraction = 0x9e3779b97f4a7c15;
+    return &sample_filter[address * (golden_fraction / (32 << 20)) >> (64 - SAMPLE_FILTER_BITS)];
 }
 
 static inline bool live_samples_may_hold(uintptr_t address)
