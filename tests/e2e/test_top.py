@@ -94,7 +94,8 @@ def test_pause(sandbox, terminal):
 
 
 def test_every_size_has_its_own_layout(sandbox, terminal):
-    terminal.top(start_shop(sandbox, env=EVERY_BLOCK).pid).shows("q quit")
+    stale = "LC_ALL=C.UTF-8 COLUMNS=80 LINES=24"
+    terminal.top(start_shop(sandbox, env=EVERY_BLOCK).pid, env=stale).shows("q quit")
     for columns, rows, pattern in [
         (40, 12, r"^allocated  CALLERS\n +3\.8 MiB  stock_shelves"),
         (14, 4, r"^RSS [\d.]+ MiB$"),
