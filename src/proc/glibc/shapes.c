@@ -1,19 +1,28 @@
 #include "proc/glibc/shapes.h"
 
-// glibc reserves a whole heap with MAP_NORESERVE, and makes its start writable as it grows. The
-// kernel merges a full one with the next, which then count as one.
+// Go, and a JVM with a small heap, ask for addresses below this. The kernel chooses higher ones.
+static const uint64_t CHOSEN_BY_KERNEL = UINT64_C(1) << 40;
+
+static bool is_unreserved(const struct proc_mapping *mapping)
+{
+    return strstr(mapping->flags, " nr ");
+}
+
+// glibc maps a whole heap, and makes its start writable as it grows. Only before 2.37 does it use
+// MAP_NORESERVE, which tells a full heap too. The kernel merges a full one with the next.
 static bool is_thread_heap(const GArray *mappings, guint index)
 {
     const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, index);
     const struct proc_mapping *next = mapping + 1;
     if (mapping->inode || !g_str_equal(mapping->permissions, "rw-p") ||
-        mapping->start % GLIBC_HEAP_BYTES || !strstr(mapping->flags, " nr ") ||
-        mapping->rss_bytes + mapping->swap_bytes == 0)
+        mapping->start % GLIBC_HEAP_BYTES || mapping->rss_bytes + mapping->swap_bytes == 0)
         return false;
-    return mapping->end % GLIBC_HEAP_BYTES == 0 ||
-           (index + 1 < mappings->len && next->start == mapping->end &&
-            g_str_equal(next->permissions, "---p") &&
-            next->end / GLIBC_HEAP_BYTES > mapping->end / GLIBC_HEAP_BYTES);
+    if (mapping->end % GLIBC_HEAP_BYTES == 0)
+        return is_unreserved(mapping);
+    return index + 1 < mappings->len && next->start == mapping->end &&
+           g_str_equal(next->permissions, "---p") &&
+           next->end / GLIBC_HEAP_BYTES > mapping->end / GLIBC_HEAP_BYTES &&
+           (is_unreserved(mapping) || (!is_unreserved(next) && mapping->start >= CHOSEN_BY_KERNEL));
 }
 
 GArray *glibc_heaps_by_shape(const struct process *process)
