@@ -16,16 +16,22 @@ KINDS = """header control process backend section call_totals advice_totals thre
     tick survey mark release lifetime arena module site sample range census_window chunk"""
 
 
-@pytest.fixture(params=["version-1.mtrace.xz", "version-1.packed.mtrace"])
-def trace(request, tmp_path):
-    fixture = FIXTURES / request.param
+@pytest.fixture(params=[1, 2])
+def version(request):
+    return request.param
+
+
+@pytest.fixture(params=["mtrace.xz", "packed.mtrace"])
+def trace(request, version, tmp_path):
+    fixture = FIXTURES / f"version-{version}.{request.param}"
     if fixture.suffix != ".xz":
         return fixture
     (tmp_path / fixture.stem).write_bytes(lzma.decompress(fixture.read_bytes()))
     return tmp_path / fixture.stem
 
 
-def test_reads_what_the_program_did(trace):
+def test_reads_what_the_program_did(trace, version):
+    assert dump(trace, "header")[0]["version"] == version
     records = dump(trace)
     kinds = Counter(record["record"] for record in records)
     assert [kind for kind in KINDS.split() if not kinds[kind]] == []
@@ -44,8 +50,8 @@ def test_reads_what_the_program_did(trace):
     assert result["findings"][0]["id"] == "allocator-retention"
 
 
-def test_the_packed_one_has_its_names_and_events():
-    trace = FIXTURES / "version-1.packed.mtrace"
+def test_the_packed_one_has_its_names_and_events(version):
+    trace = FIXTURES / f"version-{version}.packed.mtrace"
     frames = report(trace)["sites"][0]["frames"]
     assert [frame["function"] for frame in frames[:2]] == ["filled_block", "fill_cache"]
     mallocs = [event for event in dump(trace, "full_event") if event["type"] == "malloc"]
