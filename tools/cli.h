@@ -21,11 +21,14 @@ struct cli_syntax {
 // A row for the options of a verb that passes a command line on.
 gboolean cli_leave_arguments_out(const char *name, const char *value, void *context,
                                  GError **error);
-#define CLI_NO_ARGUMENTS                                                                         \
-    {                                                                                            \
-        "no-arguments", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, cli_leave_arguments_out, \
-            "Leave the command's arguments out", NULL                                            \
-    }
+#define CLI_NO_ARGUMENTS                  \
+    {"no-arguments",                      \
+     0,                                   \
+     G_OPTION_FLAG_NO_ARG,                \
+     G_OPTION_ARG_CALLBACK,               \
+     cli_leave_arguments_out,             \
+     "Leave the command's arguments out", \
+     NULL}
 
 // Leaves the operands in (*argv)[0] to (*argv)[*argc - 1], followed by NULL. Exits after --help,
 // and with CLI_USAGE after wrong usage.

@@ -21,9 +21,7 @@ struct ranking_flags {
      "glibc, jemalloc, tcmalloc, mimalloc or a library's path, with any settings; repeat it", \
      "B[:NAME=VALUE,...]"},                                                                   \
         {"json", 0, 0, G_OPTION_ARG_NONE, &(flags).json, "Print JSON, in bytes", NULL},       \
-    {                                                                                         \
-        "html", 0, 0, G_OPTION_ARG_FILENAME, &(flags).html_path, "Also write a page", "FILE"  \
-    }
+        {"html", 0, 0, G_OPTION_ARG_FILENAME, &(flags).html_path, "Also write a page", "FILE"}
 
 // Checks all that can be checked before the long work, and fills in the second group of fields.
 // Without --backend, those are the installed allocators. Returns an exit status.

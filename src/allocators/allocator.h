@@ -73,12 +73,11 @@ struct tuning allocator_tuning(const struct allocator *allocator, GStrv settings
 #define NO_LONGER_ASKING(variable)                              \
     .setting = (variable), .applies = cure_asks_for_huge_pages, \
     .note = "The allocator then no longer asks for huge pages."
-#define TRIM_NOW                                                                                \
-    CURE_ACTION,                                                                                \
-        .setting = "malltrace trim {pid}", .applies = cure_can_trim, .is_at_once = true,        \
-        .risk = RISK_FILLS_AGAIN, .reach = REACH_FREE_PAGES,                                    \
-        .note =                                                                                 \
-            "No restart: it borrows one idle thread for the call. The heap can fill up again, " \
+#define TRIM_NOW                                                                                  \
+    CURE_ACTION, .setting = "malltrace trim {pid}", .applies = cure_can_trim, .is_at_once = true, \
+        .risk = RISK_FILLS_AGAIN, .reach = REACH_FREE_PAGES,                                      \
+        .note =                                                                                   \
+            "No restart: it borrows one idle thread for the call. The heap can fill up again, "   \
             "and --every 10s then holds it down."
 #define TO_PURGING_JEMALLOC(why)                                                         \
     .switches_to = &jemalloc_allocator, .setting = "MALLOC_CONF=background_thread:true", \

@@ -59,13 +59,13 @@ enum cure_reach {
     // From here on it is memory of a kind, whichever rule that comes under. A switch of allocator
     // reaches the free pages without saying so.
     REACH_FREE_PAGES,
-    REACH_SOME_PAGES, // of those, so it is a bound
+    REACH_SOME_PAGES,   // of those, so it is a bound
     REACH_TRIMMED,      // the free pages, but not the tops of the threads' arenas
     REACH_LARGE_BLOCKS, // what blocks that could have been mapped have left in the heap
     REACH_OTHER_ARENAS, // what the arenas hold beyond the peak of the whole
 };
 
-#define RELEASE(major, minor, patch) (((major)*1000u + (minor)) * 1000u + (patch))
+#define RELEASE(major, minor, patch) (((major) * 1000u + (minor)) * 1000u + (patch))
 #define VERSION(major, minor) RELEASE(major, minor, 0)
 #define VERSION_UNKNOWN G_MAXUINT // so it is treated as the newest
 

@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-
 // The older variables end in an underscore, except for the two about arenas.
 static char *tunable_for(const char *variable)
 {

@@ -28,7 +28,7 @@ struct analysis {
     size_t working_ledgers;
     const struct ledger *peak, *end, *last;
     struct model_survey *bare_surveys; // made from ticks, where the trace has no survey
-    struct causes *causes; // one for each working ledger, or NULL if there is none
+    struct causes *causes;             // one for each working ledger, or NULL if there is none
 
     struct growth growth[GROWTH_KINDS];
     struct built_in *built_in; // one for each of the model's sites

@@ -53,7 +53,8 @@ static void add_platform(GArray *spots, const struct model *model)
 {
     unsigned version = allocator_version(model->backend.version);
     unsigned newest = model_allocator(model)->newest_known;
-    if (model_is_traced(model) && newest && version != VERSION_UNKNOWN && version >= newest + VERSION(0, 1))
+    if (model_is_traced(model) && newest && version != VERSION_UNKNOWN &&
+        version >= newest + VERSION(0, 1))
         blind_spots_add(spots, "unknown_version",
                         "the inside of %s %s, which is newer than any that malltrace knows; the "
                         "settings advised are those of %u.%u",

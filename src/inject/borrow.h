@@ -20,10 +20,7 @@ struct inject_system_call {
     long number;
 };
 
-#define INJECT_SYSTEM_CALL(name) \
-    {                            \
-#name, SYS_##name        \
-    }
+#define INJECT_SYSTEM_CALL(name) {#name, SYS_##name}
 
 // `system_calls` are all that the functions may make. A seccomp filter that could kill for one of
 // them, or that cannot be read, is a refusal. Looks for a safe thread for up to two seconds.

@@ -43,6 +43,8 @@ static FILE *start_worker(const struct predictor *predictor, const struct plan *
     }
     static char buffer[PIPE_BYTES / 4];
     FILE *script = fdopen(ends[1], "w");
+    if (!script) // of a pipe, so this is a failed allocation
+        g_error("fdopen: %s", g_strerror(errno));
     (void)setvbuf(script, buffer, _IOFBF, sizeof buffer);
     return script;
 }

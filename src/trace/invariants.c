@@ -68,6 +68,7 @@ static G_GNUC_UNUSED bool is_sound_life(const struct wire_life *life)
            life->ended_by <= WIRE_STREAM_THREAD_EXIT;
 }
 
+// NOLINTBEGIN(bugprone-assert-side-effect): ALL changes only its own variables
 void trace_assert_invariants(G_GNUC_UNUSED const struct trace *trace)
 {
     assert(IS_TERMINATED(trace->header.process.name));
@@ -107,3 +108,4 @@ void trace_assert_invariants(G_GNUC_UNUSED const struct trace *trace)
     assert(ALL(trace->ranges, it->owner < WIRE_OWNERS && is_arena(trace, it->arena)));
     assert(ALL(trace->census, it->key > (i ? it[-1].key : 0)));
 }
+// NOLINTEND(bugprone-assert-side-effect)

@@ -25,7 +25,8 @@ static bool is_a_cache(struct wire_memory memory, uint64_t address)
     struct header header;
     return address % CHUNK_STEP_BYTES == 0 &&
            memory.read(memory.context, address - sizeof header, &header, sizeof header) &&
-           (chunk_bytes(header.word) == CACHE_BYTES || chunk_bytes(header.word) == CACHE_BYTES_BEFORE_2_30);
+           (chunk_bytes(header.word) == CACHE_BYTES ||
+            chunk_bytes(header.word) == CACHE_BYTES_BEFORE_2_30);
 }
 
 // A cached block starts with the address of the next one of its size, or 0, from 2.32 mixed with
@@ -42,8 +43,9 @@ static bool is_cached(const struct glibc_layout *layout, struct wire_memory memo
         return false;
     // A cache links blocks, and a fast bin their chunks.
     struct header around[2];
-    return !next || (memory.read(memory.context, next - sizeof *around, around, sizeof around) &&
-                     (chunk_bytes(around[0].word) == bytes || chunk_bytes(around[1].word) == bytes));
+    return !next ||
+           (memory.read(memory.context, next - sizeof *around, around, sizeof around) &&
+            (chunk_bytes(around[0].word) == bytes || chunk_bytes(around[1].word) == bytes));
 }
 
 // Nothing leads back to a chunk that is in use, so each size that a cache takes is tried.

@@ -10,7 +10,7 @@ static const struct glibc_layout LAYOUTS[] = {
     {34, 34, 96, 40, 32, .has_fast_bins = true, .hides_links = true, .has_cache_key = true},
     {35, 42, 96, 60, 48, .has_fast_bins = true, .hides_links = true, .has_cache_key = true},
     {43, GLIBC_NEWEST_KNOWN, 8, 68, 48, .hides_links = true, .has_cache_key = true,
-     .unsized_bytes = 16, .is_only_from_source = true},
+     .unsized_bytes = 16},
 };
 
 const struct glibc_layout *wire_glibc_layout(const char *version)

@@ -39,10 +39,9 @@ struct glibc_layout {
     unsigned mapped_offset; // of n_mmaps in malloc_par, likewise
     unsigned heap_header_bytes;
     bool has_fast_bins;
-    bool hides_links;         // a cached block's link is mixed with its own address
-    bool has_cache_key;       // a block in a thread's cache holds one random word of libc's
-    unsigned unsized_bytes;   // at the end of a mapped chunk's mapping, and not in its size
-    bool is_only_from_source; // it has not been tried on a running process
+    bool hides_links;       // a cached block's link is mixed with its own address
+    bool has_cache_key;     // a block in a thread's cache holds one random word of libc's
+    unsigned unsized_bytes; // at the end of a mapped chunk's mapping, and not in its size
 };
 
 // From an arena's `top` to its link to the next arena.

@@ -58,9 +58,9 @@ struct wire_slot {
     uint32_t owner; // the tid of the thread that holds the slot, or 0
     uint32_t tid;   // of the latest holder
     uint32_t threads_served;
-    uint16_t arena; // where the holder last allocated, or WIRE_NO_ARENA
-    uint16_t latest_free_bytes; // of a small block that is not yet among the `frees` of its size, or 0
-    char name[16]; // of the latest holder; not always terminated
+    uint16_t arena;             // where the holder last allocated, or WIRE_NO_ARENA
+    uint16_t latest_free_bytes; // a small block that is not yet in `small`, or 0
+    char name[16];              // of the latest holder; not always terminated
     struct wire_class_counts classes[WIRE_SIZE_CLASSES];
     struct wire_small_counts small[WIRE_SMALL_SIZES];
     uint64_t reserved1[112];

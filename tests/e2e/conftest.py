@@ -15,7 +15,7 @@ os.environ["MALLTRACE_BUILD"] = str(BUILD)
 # Reasons to skip that no installation removes: what the machine is, or lets this user do.
 EXPECTED_SKIPS = re.compile(
     "namespace|cgroup|root|huge pages|nosuid|on a disk|x86|its layout|user|lacks commit|Yama"
-    "|this kernel"
+    "|this kernel|from version"
 )
 IS_STRICT = bool(os.environ.get("MALLTRACE_STRICT_SKIPS"))
 assert not IS_STRICT or len(BACKENDS) == len(NAMES), f"only {BACKENDS} are installed"

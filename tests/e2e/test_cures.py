@@ -130,7 +130,7 @@ def test_the_ranking_holds_while_a_process_idles(sandbox):
 def test_the_command_applies_the_cure_and_keeps_the_tracer(sandbox):
     odd = "a 'b' $(touch made) `touch made`"
     env = {"MALLTRACE_BACKEND": "mimalloc", "MIMALLOC_ODD": odd}
-    trace = sandbox.record(build("memory/stranded"), env=env)
+    trace = sandbox.record(build("memory/past_peak"), env=env)
     restart = report(trace)["restart"]
     assert restart["setting"] == JEMALLOC
     command, drop_in = restart["recipes"]
@@ -138,8 +138,8 @@ def test_the_command_applies_the_cure_and_keeps_the_tracer(sandbox):
 
     (line,) = command["lines"]
     assert line in sandbox.malltrace("report", trace).stdout
-    program = shlex.quote(str(build("memory/stranded")))
-    shell = sandbox.run("sh", "-c", "exec " + line.replace("stranded ...", program), traced=False)
+    program = shlex.quote(str(build("memory/past_peak")))
+    shell = sandbox.run("sh", "-c", "exec " + line.replace("past_peak ...", program), traced=False)
     after = report(sandbox.trace_of(shell.pid))
     assert after["backend"]["name"] == "jemalloc"
     settings = set(after["process"]["settings"])

@@ -105,7 +105,10 @@ LARGE_CACHES = "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES=268435456"
 CAUSES = [
     (Scene("stranded"), "allocator-retention", 120, "MALLOC_ARENA_MAX=1"),
     (Scene("stranded"), "allocator-retention", 120, "LD_PRELOAD=libjemalloc"),
-    *where(has("mimalloc", before=(3,)), (Scene("stranded", "mimalloc"), "allocator-retention", 120, "LD_PRELOAD=libjemalloc")),
+    *where(
+        has("mimalloc", before=(3,)),
+        (Scene("stranded", "mimalloc"), "allocator-retention", 120, "LD_PRELOAD=libjemalloc"),
+    ),
     slow(Scene("survivors mixed"), "fragmentation", 75, "LD_PRELOAD=libjemalloc"),
     (Scene("past_peak"), "past-peak", 96, "call malloc_trim"),
     slow(Scene("past_peak"), "past-peak", 96, "LD_PRELOAD=libjemalloc"),
@@ -115,7 +118,14 @@ CAUSES = [
         96,
         "MALLOC_TRIM",
     ),
-    (Scene("past_peak tiny unpinned"), "past-peak", 96, "GLIBC_TUNABLES=glibc.malloc.mxfast=0" if has("glibc", before=(2, 43)) else "call malloc_trim"),
+    (
+        Scene("past_peak tiny unpinned"),
+        "past-peak",
+        96,
+        "GLIBC_TUNABLES=glibc.malloc.mxfast=0"
+        if has("glibc", before=(2, 43))
+        else "call malloc_trim",
+    ),
     (Scene("past_peak", "jemalloc"), "past-peak", 96, "MALLOC_CONF="),
     (Scene("past_peak", "tcmalloc"), "past-peak", 96, "TCMALLOC_AGGRESSIVE_DECOMMIT=1"),
     (Scene("past_peak", "tcmalloc"), "past-peak", 96, "call MallocExtension"),
@@ -133,9 +143,23 @@ CAUSES = [
     ),
     (Scene("past_peak decay", "jemalloc", LAZY_JEMALLOC), "lazy-free", 96, "MALLOC_CONF="),
     (Scene("past_peak mi_collect", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_"),
-    *where(has("mimalloc", before=(3,)), (Scene("past_peak", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_")),
-    *where(has("mimalloc", since=(3, 1, 6)), (Scene("sparse rows", "mimalloc"), "huge-pages", 100, "MIMALLOC_ALLOW_THP=0")),
-    *where(has("glibc", since=(2, 35)), (Scene("sparse", "glibc", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"), "huge-pages", 95, "GLIBC_TUNABLES=")),
+    *where(
+        has("mimalloc", before=(3,)),
+        (Scene("past_peak", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_"),
+    ),
+    *where(
+        has("mimalloc", since=(3, 1, 6)),
+        (Scene("sparse rows", "mimalloc"), "huge-pages", 100, "MIMALLOC_ALLOW_THP=0"),
+    ),
+    *where(
+        has("glibc", since=(2, 35)),
+        (
+            Scene("sparse", "glibc", "GLIBC_TUNABLES=glibc.malloc.hugetlb=1"),
+            "huge-pages",
+            95,
+            "GLIBC_TUNABLES=",
+        ),
+    ),
     (Scene("sparse", "jemalloc", "MALLOC_CONF=thp:always"), "huge-pages", 100, "MALLOC_CONF="),
     (Scene("sparse advise"), "huge-pages", 95, "call prctl"),
 ]

@@ -100,7 +100,12 @@ def test_stacks_are_found_by_a_guard_inside_their_mapping(sandbox):
     [
         ("stranded", "allocator-retention", 80, "MALLOC_ARENA_MAX=1"),
         ("raised", "mmap-threshold-drift", 60, "MALLOC_MMAP_THRESHOLD_=131072"),
-        ("fast", "allocator-retention", 56, "GLIBC_TUNABLES=glibc.malloc.mxfast=0" if HAS_FAST_BINS else "malltrace trim {pid}"),
+        (
+            "fast",
+            "allocator-retention",
+            56,
+            "GLIBC_TUNABLES=glibc.malloc.mxfast=0" if HAS_FAST_BINS else "malltrace trim {pid}",
+        ),
         ("emptied", "allocator-retention", 60, "malltrace trim {pid}"),
         ("holes", "fragmentation", 51, "keep the survivors together"),
     ],
@@ -157,7 +162,10 @@ def test_pages_that_are_shared_since_a_fork_stay_shared(sandbox):
 
 @pytest.mark.parametrize(
     ("version", "reason"),
-    [("2.99", "is known for glibc 2.27 to"), ("2.43" if HAS_FAST_BINS else "2.42", "not found in the layout of glibc 2.4")],
+    [
+        ("2.99", "is known for glibc 2.27 to"),
+        ("2.43" if HAS_FAST_BINS else "2.42", "not found in the layout of glibc 2.4"),
+    ],
 )
 def test_another_version_of_glibc_is_not_observed(sandbox, version, reason):
     libc = Path(run("cc", "-print-file-name=libc.so.6").stdout.strip()).read_bytes()

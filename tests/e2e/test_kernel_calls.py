@@ -14,6 +14,7 @@ EAGER = {
     "MALLOC_CONF": "dirty_decay_ms:0",
     "TCMALLOC_AGGRESSIVE_DECOMMIT": "1",
     "MIMALLOC_DECOMMIT_DELAY": "0",
+    "MIMALLOC_PURGE_DELAY": "0",
 }
 MIB = 1 << 20
 
@@ -24,7 +25,7 @@ CALL = re.compile(r"^([\d.]+) (\w+)\((.*)\) += (\S+).*\n((?: > .*\n)*)", re.MULT
 def is_forwarding_code(offset):
     """Whether this is in one of the two functions that pass the host's calls on to the kernel."""
     places = run("addr2line", "--inlines", "--functions", "-e", SHIM, offset).stdout
-    return bool(re.search(r"^(make|move_break)$", places, re.MULTILINE))
+    return bool(re.search(r"^(make|move_break)(\.|$)", places, re.MULTILINE))
 
 
 def is_the_hosts(stack):

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from rig import BUILD, LIBRARIES, SHIM, build, report
+from rig import BUILD, LIBRARIES, SHIM, build, has, report
 
 FREE_ORDER = BUILD / "bench/free_order"
 MODEL = {"LD_PRELOAD": f"{SHIM}:{BUILD / 'bench/libspanmodel.so'}"}
@@ -23,8 +23,11 @@ EAGER = {
     "glibc": {"MALLOC_TRIM_THRESHOLD_": "131072"},
     "jemalloc": {"MALLOC_CONF": "dirty_decay_ms:0"},
     "tcmalloc": {"TCMALLOC_AGGRESSIVE_DECOMMIT": "1"},
-    "mimalloc": {"MIMALLOC_DECOMMIT_DELAY": "0"},
+    "mimalloc": {"MIMALLOC_DECOMMIT_DELAY": "0", "MIMALLOC_PURGE_DELAY": "0"},
 }
+needs_segments = pytest.mark.skipif(
+    not has("mimalloc", before=(3,)), reason="from version 3, mimalloc has no segments to advise"
+)
 
 
 def fired(found):
@@ -73,6 +76,7 @@ def test_the_storm_is_named_on_the_model_and_not_after_its_fix(sweeps):
     assert not any("quadratic-decommit" in fired(fixed) for fixed in sweeps["fixed"].values())
 
 
+@needs_segments
 def test_the_storm_on_mimalloc_and_its_cure(sandbox):
     def record(env):
         return report(sandbox.record(FREE_ORDER, "forward", 1_000_000, backend="mimalloc", env=env))
@@ -133,6 +137,7 @@ def test_steady_churn_and_its_cure(sandbox, backend):
     assert after["kernel"]["refaulted_bytes"] < before["kernel"]["refaulted_bytes"] / 10
 
 
+@needs_segments
 def test_churn_beside_an_idle_range_is_no_storm(sandbox):
     """mimalloc advises the unused rest of its segment with every block that it gives back."""
     host = build("kernel/cycle", "-DON_CPU_CLOCK")

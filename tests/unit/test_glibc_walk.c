@@ -22,7 +22,7 @@ static struct {
     pthread_barrier_t filled, turn;
     struct mallinfo2 counts;
     bool churns;
-} * stage;
+} *stage;
 
 static pid_t child;
 
@@ -79,7 +79,7 @@ static void act(void)
     // The kernel merges this with the chunks on either side.
     memset(mmap(NULL, MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 2, MIB);
     kept = memalign(4096, 2 * (size_t)MIB);
-    kept = fill(NULL);
+    kept = fill(NULL); // NOLINT(clang-analyzer-unix.Malloc): all of them stay allocated
     stage->counts = mallinfo2();
     pthread_barrier_wait(&stage->turn);
     pthread_barrier_wait(&stage->turn);

@@ -39,6 +39,8 @@ static void write_all(const struct report *report, const struct report *other)
 {
     FILE *out = fopen("/dev/null", "we");
     struct diff *diff = diff_new(report, other);
+    if (!out)
+        g_error("cannot open the output");
     text_report(out, report);
     html_report_write(out, report);
     prometheus_write(out, report);

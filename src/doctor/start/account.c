@@ -6,7 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#define NOBODY ((uid_t)-2)
+#define NOBODY ((uid_t) - 2)
 
 struct account account_of(uid_t uid)
 {

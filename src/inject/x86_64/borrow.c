@@ -23,7 +23,7 @@ enum {
     ALIGNMENT = 16,
 };
 
-#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal)-1))
+#define SIGNAL_BIT(signal) (UINT64_C(1) << ((signal) - 1))
 
 // The kernel takes a handler away from a fault that is blocked.
 #define FAULTS                                                                            \

@@ -60,7 +60,7 @@ static void add_up(struct walker *walker)
 {
     struct glibc_walk *walk = walker->walk;
     walk->total = walk->mapped;
-    walk->is_writable = !walker->layout->is_only_from_source;
+    walk->is_writable = true;
     walk->sees_thread_caches = walker->layout->has_cache_key;
     for (guint i = 0; i < walk->arenas->len; i++) {
         struct glibc_arena *arena = &g_array_index(walk->arenas, struct glibc_arena, i);

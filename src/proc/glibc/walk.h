@@ -56,8 +56,8 @@ struct glibc_size_class {
 
 struct glibc_walk {
     char version[16]; // such as "2.36", of the libc that is mapped
-    // The layout of this version has been tried, and every arena agreed with it. Only then may
-    // anything be written through the addresses above.
+    // Every arena agreed with the layout. Only then may anything be written through the addresses
+    // above.
     bool is_writable;
 
     GArray *arenas; // struct glibc_arena, the main one first and the others by age

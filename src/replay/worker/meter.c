@@ -76,11 +76,12 @@ void meter_read(uint64_t time_ns)
         meter_flush();
 }
 
+// Until the next check, the blocks also take headers, stacks and places in the worker's table.
 void meter_expect(uint64_t bytes)
 {
     meter.unchecked_bytes += bytes;
     if (meter.unchecked_bytes >= LIMIT_CHECK_BYTES)
-        check_limit(bytes + LIMIT_CHECK_BYTES);
+        check_limit(bytes + 2 * (uint64_t)LIMIT_CHECK_BYTES);
 }
 
 void meter_flush(void)

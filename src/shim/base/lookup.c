@@ -109,8 +109,9 @@ struct symbol lookup_in(const struct link_map *object, const char *name)
     struct symbol_table table = symbol_table_of(object);
     if (!table.symbols || !table.strings)
         return (struct symbol){0};
-    uint32_t index = table.gnu_hash ? search_gnu_hash(&table, name)
-                              : search_all(&table, lookup_dynamic_table(object, DT_HASH), name);
+    uint32_t index = table.gnu_hash
+                         ? search_gnu_hash(&table, name)
+                         : search_all(&table, lookup_dynamic_table(object, DT_HASH), name);
     if (!index)
         return (struct symbol){0};
 

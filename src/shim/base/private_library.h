@@ -8,7 +8,7 @@
 
 #include <sys/types.h>
 
-#define ANY_OWNER ((uid_t)-1)
+#define ANY_OWNER ((uid_t) - 1)
 
 // What an undefined symbol is bound to, or NULL.
 typedef void *import_finder(const char *name, bool is_function, bool is_weak);

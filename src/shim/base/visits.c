@@ -15,7 +15,7 @@ static const struct timespec NAP = {.tv_nsec = 500 * US_NS};
 
 static struct stripe {
     _Alignas(64) uint32_t visitors;
-} * stripes;
+} *stripes;
 
 uint32_t visits_trace_number;
 

@@ -84,7 +84,8 @@ void census_count(uintptr_t address, uint64_t usable_bytes, int sign)
     }
 }
 
-__attribute__((noinline, flatten)) bool census_count_at_once(uintptr_t address, uint64_t usable_bytes, int sign)
+__attribute__((noinline, flatten)) bool census_count_at_once(uintptr_t address,
+                                                             uint64_t usable_bytes, int sign)
 {
     uint64_t start = address - backend.description.block_overhead_bytes;
     uint64_t number = wire_first_window(start);

@@ -6,6 +6,7 @@
 #include "composed/own_clock.h"
 #include "composed/truth.h"
 
+#include <link.h>
 #include <malltrace/malltrace.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
@@ -36,7 +37,7 @@ struct site {
     struct block {
         void *address;
         size_t bytes;
-    } * shelf;
+    } *shelf;
     size_t count;
 };
 
@@ -243,9 +244,21 @@ static void follow(const char *text)
     step.verb(&step);
 }
 
+// The code that runs at the exit would otherwise add to RSS after the last truth.
+static int read_in_files(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (const Elf64_Phdr *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         part++)
+        for (size_t at = 0; part->p_type == PT_LOAD && at < part->p_filesz; at += 4 * KIB)
+            (void)*(volatile char *)(object->dlpi_addr + part->p_vaddr + at);
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     MUST(argc > 1 && prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0);
+    dl_iterate_phdr(read_in_files, NULL);
     sem_init(&thread_is_done, 0, 0);
     start_truth(strtoul(argv[1], NULL, 10));
     for (int i = 0; i < COUNT(sites); i++)

@@ -11,6 +11,7 @@ static struct wire_slot *own_slot(void)
     char line[512];
     struct wire_header *header = NULL;
     FILE *maps = fopen("/proc/self/maps", "r");
+    MUST(maps);
     while (!header && fgets(line, sizeof line, maps))
         if (strstr(line, WIRE_SUFFIX))
             header = (struct wire_header *)strtoul(line, NULL, 16);

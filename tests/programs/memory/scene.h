@@ -41,7 +41,7 @@ static inline void keep(void *block)
 {
     static void *volatile kept;
     kept = block;
-    MUST(kept);
+    MUST(kept); // NOLINT(clang-analyzer-unix.Malloc): the one before stays too
 }
 
 // The calls that the findings advise, each under its own name as an option.

@@ -81,6 +81,7 @@ int main(int argc, char **argv)
         memset(data, 2, DATA_BYTES);
     if (strcmp(mood, "separate") == 0)
         data = filled_block(1, DATA_BYTES);
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the first copy stays allocated too
     dprintf(STDOUT_FILENO, "ready %p\n", (void *)data);
     while (is_restless) {
         if (fork() == 0)

@@ -14,9 +14,6 @@ static store::Cache<long, 4> cache;
 
 int main()
 {
-    auto fill = [](int size) __attribute__((noinline))
-    {
-        cache.grow(size);
-    };
+    auto fill = [](int size) __attribute__((noinline)) { cache.grow(size); };
     fill(77777);
 }
