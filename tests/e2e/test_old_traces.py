@@ -37,7 +37,8 @@ def test_reads_what_the_program_did(trace, version):
     assert [kind for kind in KINDS.split() if not kinds[kind]] == []
     assert (kinds["thread"], kinds["arena"]) == (5, 4)
     released = [record["bytes"] for record in dump(trace, "release")]
-    assert released[3:] == [i * 65536 for i in range(1, 21)]  # after the three threads' stacks
+    stacks, advised = [8368128] * 3, [i * 65536 for i in range(1, 21)]
+    assert released == (stacks if version == 1 else []) + advised
     assert [record["label"] for record in dump(trace, "mark")] == ["load", "release"]
     assert {survey["from_outside"] for survey in dump(trace, "survey")} == {False, True}
     assert dump(trace, "process")[0]["exit_status"] == 3
@@ -46,7 +47,7 @@ def test_reads_what_the_program_did(trace, version):
     assert result["totals"]["lost_events"] == 0
     (blocks,) = (row for row in result["size_classes"] if row["max_bytes"] == 114688)
     assert (blocks["allocations"], blocks["requested_bytes"]) == (480, 48000000)
-    assert result["madvise"]["by_advice"]["MADV_DONTNEED"]["bytes"] == sum(released)
+    assert result["madvise"]["by_advice"]["MADV_DONTNEED"]["bytes"] == sum(stacks + advised)
     assert result["findings"][0]["id"] == "allocator-retention"
 
 

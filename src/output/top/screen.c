@@ -47,8 +47,8 @@ bool screen_open(GError **error)
     setlocale(LC_CTYPE, "");
     screen.has_unicode = g_str_equal(nl_langinfo(CODESET), "UTF-8");
     // The terminal's own size counts, and not that in an exported COLUMNS or LINES.
-    use_env(false);
-    use_tioctl(true);
+    g_unsetenv("COLUMNS");
+    g_unsetenv("LINES");
     screen.terminal = newterm(NULL, stdout, stdin);
     if (!screen.terminal || !tigetstr("cup")) {
         screen_close();

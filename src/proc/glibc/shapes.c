@@ -9,7 +9,7 @@ static bool is_unreserved(const struct proc_mapping *mapping)
 }
 
 // glibc maps a whole heap, and makes its start writable as it grows. Only before 2.37 does it use
-// MAP_NORESERVE, which tells a full heap too. The kernel merges a full one with the next.
+// MAP_NORESERVE. The kernel merges a full one with the next, which then count as one.
 static bool is_thread_heap(const GArray *mappings, guint index)
 {
     const struct proc_mapping *mapping = &g_array_index(mappings, struct proc_mapping, index);
@@ -17,12 +17,14 @@ static bool is_thread_heap(const GArray *mappings, guint index)
     if (mapping->inode || !g_str_equal(mapping->permissions, "rw-p") ||
         mapping->start % GLIBC_HEAP_BYTES || mapping->rss_bytes + mapping->swap_bytes == 0)
         return false;
+    if (!is_unreserved(mapping) && mapping->start < CHOSEN_BY_KERNEL)
+        return false;
     if (mapping->end % GLIBC_HEAP_BYTES == 0)
-        return is_unreserved(mapping);
+        return true;
     return index + 1 < mappings->len && next->start == mapping->end &&
            g_str_equal(next->permissions, "---p") &&
            next->end / GLIBC_HEAP_BYTES > mapping->end / GLIBC_HEAP_BYTES &&
-           (is_unreserved(mapping) || (!is_unreserved(next) && mapping->start >= CHOSEN_BY_KERNEL));
+           is_unreserved(mapping) == is_unreserved(next);
 }
 
 GArray *glibc_heaps_by_shape(const struct process *process)
