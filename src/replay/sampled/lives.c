@@ -11,6 +11,9 @@ _Static_assert((int)SCRIPT_THREADS == WIRE_MAX_SLOTS, "a slot's number is its th
 // A replay makes a few million blocks a second. This many keep a backend within half a minute.
 static const double MOST_PASSING_BLOCKS = 12e6;
 
+// No thread allocates, or fills, faster than this.
+static const float LEAST_NS_PER_BLOCK = 5, MOST_BYTES_PER_NS = 50;
+
 // The steps of a quickly growing block are recorded once a second.
 static const uint64_t LONGEST_REALLOC_NS = 1000000000;
 
@@ -34,8 +37,14 @@ static uint8_t resident_parts_at_end(const struct trace *trace)
     return WIRE_WHOLLY_RESIDENT;
 }
 
+// A sample's weight is right on average over time, but its copies are replayed all at once. No more
+// of them can have been alive together than its thread could make while it lived.
 static void add(struct lives *lives, struct wire_life sample)
 {
+    float filled_bytes = (float)sample.requested_bytes * sample.resident / WIRE_WHOLLY_RESIDENT;
+    float copy_ns = LEAST_NS_PER_BLOCK + filled_bytes / MOST_BYTES_PER_NS;
+    float most_copies = 1 + (float)(sample.ended_ns - sample.born_ns) / copy_ns;
+    sample.weight = sample.ended_by ? fminf(sample.weight, most_copies) : sample.weight;
     lives->items[lives->count++] = (struct life){.sample = sample, .weight = sample.weight};
 }
 
