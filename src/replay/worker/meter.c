@@ -42,7 +42,6 @@ static void check_limit(uint64_t coming_bytes)
     uint64_t bytes = 1024 * (field("\nRssAnon:") + field("\nRssShmem:"));
     if (bytes + coming_bytes > meter.limit_bytes)
         give_up("stopped at %" PRIu64 " MiB, before this machine ran out of memory", bytes >> 20);
-    meter.unchecked_bytes = 0;
 }
 
 void meter_start(uint64_t limit_bytes)
@@ -80,8 +79,10 @@ void meter_read(uint64_t time_ns)
 void meter_expect(uint64_t bytes)
 {
     meter.unchecked_bytes += bytes;
-    if (meter.unchecked_bytes >= LIMIT_CHECK_BYTES)
-        check_limit(bytes + 2 * (uint64_t)LIMIT_CHECK_BYTES);
+    if (meter.unchecked_bytes < LIMIT_CHECK_BYTES)
+        return;
+    check_limit(bytes + 2 * (uint64_t)LIMIT_CHECK_BYTES);
+    meter.unchecked_bytes = 0;
 }
 
 void meter_flush(void)
