@@ -98,6 +98,8 @@ def where(condition, *rows):
 ALL = None  # of the host's anonymous memory, for one that has freed every block
 LAZY_JEMALLOC = "MALLOC_CONF=dirty_decay_ms:10,muzzy_decay_ms:-1,background_thread:true"
 LAZY_MIMALLOC = "MIMALLOC_PAGE_RESET=1 MIMALLOC_ALLOW_DECOMMIT=0 MIMALLOC_PURGE_DECOMMITS=0"
+# mimalloc 3 gives nothing back until it collects, and 2.0 decommits when it does.
+LAZY_PEAK = "past_peak" if has("mimalloc", before=(3,)) else "past_peak mi_collect"
 SMALL_CACHES = "MALLOC_CONF=tcache_max:1024"
 LARGE_CACHES = "TCMALLOC_MAX_TOTAL_THREAD_CACHE_BYTES=268435456"
 
@@ -142,11 +144,7 @@ CAUSES = [
         "TCMALLOC_MAX_TOTAL",
     ),
     (Scene("past_peak decay", "jemalloc", LAZY_JEMALLOC), "lazy-free", 96, "MALLOC_CONF="),
-    (Scene("past_peak mi_collect", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_"),
-    *where(
-        has("mimalloc", before=(3,)),
-        (Scene("past_peak", "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_"),
-    ),
+    (Scene(LAZY_PEAK, "mimalloc", LAZY_MIMALLOC), "lazy-free", 96, "MIMALLOC_"),
     *where(
         has("mimalloc", since=(3, 1, 6)),
         (Scene("sparse rows", "mimalloc"), "huge-pages", 100, "MIMALLOC_ALLOW_THP=0"),
