@@ -214,6 +214,7 @@ def test_the_host_survives_a_kill_at_every_step(sandbox, way, allocator, traced)
     [
         ("spin", "each is running"),
         ("handler", "signal handler"),
+        ("foreign-handler", "signal handler"),
         pytest.param("coroutine", "coroutine", marks=pytest.mark.slow),
         pytest.param("whole-message", "a stop would disturb", marks=pytest.mark.slow),
     ],

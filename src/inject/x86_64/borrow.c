@@ -10,6 +10,7 @@
 #include "inject/borrow.h"
 
 #include "inject/x86_64/choice.h"
+#include "inject/x86_64/frame.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -210,7 +211,7 @@ struct inject_loan *inject_borrow(struct inject_target *target,
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &loan->our_mask);
-    if (!choice_stop_thread(target, &code, system_calls, &loan->tracee, error))
+    if (!choice_stop_thread(target, system_calls, &loan->tracee, error))
         end_loan(loan);
     else if (!furnish_room(loan, error))
         inject_give_back(loan);

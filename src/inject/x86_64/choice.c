@@ -1,6 +1,7 @@
 #include "inject/x86_64/choice.h"
 
 #include "inject/x86_64/filters.h"
+#include "inject/x86_64/frame.h"
 #include "inject/x86_64/waits.h"
 
 #include <errno.h>
@@ -22,7 +23,6 @@ struct candidate {
 
 struct search {
     struct inject_target *target;
-    const struct frame_code *code;
     const struct inject_system_call *system_calls;
     GHashTable *bad_stacks; // tids, which are not stopped a second time
     GError *error;
@@ -141,7 +141,7 @@ static bool vet(struct search *search, struct tracee *tracee)
         repeat_call(tracee); // as itself, so that the next loan can still tell what it is
     if (wait == WAIT_UNSAFE)
         return false;
-    if (frame_stack_is_safe(search->target, tracee, search->code))
+    if (frame_stack_is_safe(search->target, tracee))
         return true;
     g_hash_table_add(search->bad_stacks, GINT_TO_POINTER(tracee->task.tid));
     return false;
@@ -196,12 +196,11 @@ static void explain_no_thread(struct search *search)
             : ", or is in a call that a stop would disturb");
 }
 
-bool choice_stop_thread(struct inject_target *target, const struct frame_code *code,
-                        const struct inject_system_call *system_calls, struct tracee *tracee,
-                        GError **error)
+bool choice_stop_thread(struct inject_target *target, const struct inject_system_call *system_calls,
+                        struct tracee *tracee, GError **error)
 {
     g_autoptr(GHashTable) bad_stacks = g_hash_table_new(NULL, NULL);
-    struct search search = {target, code, system_calls, bad_stacks, NULL};
+    struct search search = {target, system_calls, bad_stacks, NULL};
     gint64 deadline = g_get_monotonic_time() + SEARCH_US;
     task_check_thawed(target->pid, &search.error);
     for (int round = 0; !search.error; round++) {

@@ -70,17 +70,15 @@ static uint64_t top_of_own_stack(const struct inject_target *target, const struc
     return 0;
 }
 
+// The return address tells nothing: Go has its own code there, as libpthread has before glibc 2.34.
 // What is left of a handler that has returned can look the same, and then rules the thread out.
-static bool is_kernels_frame(const struct signal_frame *frame, uint64_t address,
-                             const struct frame_code *code)
+static bool is_kernels_frame(const struct signal_frame *frame, uint64_t address)
 {
-    return frame->return_address == code->sigreturn && !frame->link &&
-           frame->context.cs == USER_CODE_SEGMENT &&
+    return !frame->link && frame->context.cs == USER_CODE_SEGMENT &&
            (uint64_t)frame->context.fpstate - address < MOST_FRAME_BYTES;
 }
 
-bool frame_stack_is_safe(const struct inject_target *target, const struct tracee *tracee,
-                         const struct frame_code *code)
+bool frame_stack_is_safe(const struct inject_target *target, const struct tracee *tracee)
 {
     uint64_t start = tracee->registers.rsp & -sizeof(uint64_t);
     uint64_t top = top_of_own_stack(target, tracee);
@@ -90,7 +88,7 @@ bool frame_stack_is_safe(const struct inject_target *target, const struct tracee
     bool is_safe = inject_read(target, start, stack, top - start);
     for (size_t at = 0; is_safe && at + sizeof(struct signal_frame) <= top - start;
          at += sizeof(uint64_t))
-        is_safe = !is_kernels_frame((const void *)(stack + at), start + at, code);
+        is_safe = !is_kernels_frame((const void *)(stack + at), start + at);
     g_free(stack);
     return is_safe;
 }

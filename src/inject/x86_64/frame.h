@@ -7,7 +7,7 @@
 // Two pieces of libc's code.
 struct frame_code {
     uint64_t system_call; // syscall; ret
-    uint64_t sigreturn;   // where every signal handler returns to
+    uint64_t sigreturn;   // where libc's signal handlers return to
 };
 
 struct frame {
@@ -21,8 +21,7 @@ bool frame_find_code(const struct inject_target *target, struct frame_code *code
 
 // Whether the thread is on the stack that it was born with, with room for a frame, and in no signal
 // handler, which might have interrupted malloc.
-bool frame_stack_is_safe(const struct inject_target *target, const struct tracee *tracee,
-                         const struct frame_code *code);
+bool frame_stack_is_safe(const struct inject_target *target, const struct tracee *tracee);
 
 // Writes only to the unused part of the stack.
 bool frame_save(const struct inject_target *target, const struct tracee *tracee,

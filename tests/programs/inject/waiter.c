@@ -136,6 +136,24 @@ static void wait_in_handler(int number)
     wait_to_the_end();
 }
 
+void return_from_handler(void);
+__asm__(".pushsection .text; return_from_handler: mov $15, %eax; syscall; .popsection");
+
+// The handler returns to code that is not libc's, as with Go, or libpthread before glibc 2.34.
+static void wait_in_foreign_handler(void)
+{
+    struct {
+        void (*handler)(int);
+        unsigned long flags;
+        void (*restorer)(void);
+        uint64_t mask;
+    } action;
+    MUST(syscall(SYS_rt_sigaction, SIGUSR2, NULL, &action, sizeof action.mask) == 0);
+    action.restorer = return_from_handler;
+    MUST(syscall(SYS_rt_sigaction, SIGUSR2, &action, NULL, sizeof action.mask) == 0);
+    raise(SIGUSR2);
+}
+
 static void wait_in_coroutine(void)
 {
     ucontext_t home, coroutine;
@@ -206,6 +224,8 @@ int main(int argc, char **argv)
 
     if (is("handler"))
         raise(SIGUSR2);
+    else if (is("foreign-handler"))
+        wait_in_foreign_handler();
     else if (is("coroutine"))
         wait_in_coroutine();
     else
