@@ -66,6 +66,7 @@ Those of *malltrace-trim*(1), and these. The process is left as it was.
 - It is traced already, or has loaded the shim of another release.
 - Its malloc is its own, or comes from a library that is none of the four.
 - It has a root and a libc of its own, as in a container. Attach from inside.
+- Its glibc is older than 2.34, and it is not linked to libdl.
 - Its threads have different seccomp filters.
 - One of its threads is loading a library.
 - It does not see the directory, or may not write there.

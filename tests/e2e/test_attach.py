@@ -60,6 +60,8 @@ def end_well(puppet):
 @pytest.fixture
 def checked_tool(checked):
     """The tool takes the shim that lies beside it."""
+    if checked.shim == SHIM:
+        return TOOL
     shutil.copy(checked.shim, checked.cwd)
     return checked.public_copy(TOOL)
 
@@ -273,7 +275,7 @@ def timers(pid):
             words = (entry / "cmdline").read_text().split("\0")
         except OSError:
             continue
-        if words[0] == str(TOOL) and "--duration" in words and str(pid) in words:
+        if {"attach", "--duration", str(pid)} <= set(words):
             found.append(int(entry.name))
     return found
 

@@ -96,7 +96,7 @@ def test_it_gives_back_what_the_dry_run_said(sandbox, allocator, traced):
 
 
 def test_a_process_that_the_tracer_was_attached_to(sandbox):
-    host = waiter(sandbox)
+    host = waiter(sandbox, program=build("inject/waiter", "-Wl,--no-as-needed", "-ldl"))
     sandbox.malltrace("attach", host.pid)
     assert trim(sandbox, host.pid)["released_bytes"] == pytest.approx(FREED["glibc"], rel=0.1)
     sandbox.malltrace("detach", host.pid)
@@ -352,7 +352,8 @@ def test_a_frozen_process_is_refused(sandbox):
 
 
 def test_what_cannot_be_asked_is_refused(sandbox):
-    refused(sandbox, waiter(sandbox, backend="mimalloc"), "runs on mimalloc")
+    if "mimalloc" in LIBRARIES:
+        refused(sandbox, waiter(sandbox, backend="mimalloc"), "runs on mimalloc")
     static = build("inject/waiter", "-static")
     refused(sandbox, waiter(sandbox, program=static), "linked statically")
     sanitized = build("inject/waiter", "-fsanitize=leak")
