@@ -11,7 +11,18 @@ import pytest
 
 from attaching import attach, detach, kill_at_every_step
 from puppet import MIB, Puppet
-from rig import LIBRARIES, SHIM, TOOL, build, build_library, dump, malltrace, report, wait_until
+from rig import (
+    LIBRARIES,
+    SHIM,
+    TOOL,
+    build,
+    build_library,
+    dump,
+    has,
+    malltrace,
+    report,
+    wait_until,
+)
 from rig.advice import findings
 from rig.servers import Redis
 
@@ -37,8 +48,9 @@ def maps(pid):
 
 def is_wired(puppet):
     """Whether a pointer that the loader filled in, and dlsym, lead to the shim."""
-    puppet.do("where")
-    (answer,) = {"libmalltrace" in at for at in re.findall("in (.*)", puppet.process.stdout)[-2:]}
+    places = re.findall("in (.*)", puppet.do("where").process.stdout)[-2:]
+    # Debian 11's linker gives the pointer a stub in the program instead.
+    (answer,) = {"libmalltrace" in place for place in places if ".so" in place}
     return answer
 
 
@@ -206,7 +218,8 @@ def test_a_deep_bound_plugin_stays_on_its_own_heap(sandbox):
     puppet = host(sandbox, backend="jemalloc").do("open 1", "plugin 1000")
     attach(sandbox, puppet.pid)
     puppet.do("plugin -500", "plugin 1000")
-    assert calls(detach(sandbox, puppet.pid)) == (0, 0)
+    is_hooked = has("glibc", before=(2, 34))  # whose malloc hands each call to jemalloc's hook
+    assert calls(detach(sandbox, puppet.pid)) == ((1000, 500) if is_hooked else (0, 0))
     end_well(puppet.do("plugin -1500"))
 
 
