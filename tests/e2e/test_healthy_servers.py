@@ -35,6 +35,8 @@ def test_innodb_with_a_full_pool(sandbox, product):
     prefix = ["env", f"LD_PRELOAD={SHIM}", f"MALLTRACE_DIR={sandbox.trace_dir}"]
     data = sandbox.cwd / "data"
     with sysbench.dataset(data, engine, TABLES), mariadb.running(data, engine, prefix) as server:
+        # By default InnoDB keeps a third of so small a pool free.
+        server.sql("SET GLOBAL innodb_lru_scan_depth = 100")
         server.sql("CHECKSUM TABLE sbtest.sbtest1, sbtest.sbtest2")
         flags = ["--threads=8", "--time=0", "run"]
         load = sandbox.start(
