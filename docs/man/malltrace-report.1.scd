@@ -71,7 +71,8 @@ that of the last reading, in the reader's time zone.
 	Take a whole service: this process and its descendants.
 
 *--unit* _NAME_
-	The same for the processes of a systemd unit.
+	The same for the processes of a systemd unit. If it has none, those of its
+	instances are taken, so that _postgresql_ finds _postgresql@15-main_.
 
 *--cgroup* _PATH_
 	The same for the processes of a cgroup.

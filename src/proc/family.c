@@ -60,7 +60,10 @@ GArray *family_of_unit(const char *unit)
         g_autofree char *text = NULL;
         g_auto(GStrv) groups =
             g_strsplit_set(g_file_get_contents(path, &text, NULL, NULL) ? text : "", "/\n", -1);
-        if (g_strv_contains((const char *const *)groups, unit))
+        GStrv group = groups;
+        while (*group && !g_pattern_match_simple(unit, *group))
+            group++;
+        if (*group)
             g_array_append_val(members, g_array_index(all, pid_t, i));
     }
     return members;

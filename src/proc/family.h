@@ -7,7 +7,7 @@
 
 GArray *family_of_tree(pid_t root, GError **error);
 
-// `unit` has its suffix, as in "mariadb.service".
+// `unit` has its suffix, as in "mariadb.service", and may have wildcards.
 GArray *family_of_unit(const char *unit);
 
 // `path` is a cgroup's directory, or its path as /proc/PID/cgroup gives it. Those below it count.

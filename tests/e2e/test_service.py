@@ -140,14 +140,25 @@ def test_a_cgroup_by_each_of_its_names(sandbox):
             assert result["memory_limit"]["limit_bytes"] == 1000 * MIB
 
 
-@pytest.mark.parametrize("name", ["shop-of-test", "shop-of-test.service", "store"])
-def test_a_unit_by_each_of_its_names(sandbox, hoard, name):
+@pytest.mark.parametrize(
+    ("name", "instance"),
+    [
+        ("shop-of-test", ""),
+        ("shop-of-test.service", ""),
+        ("store", ""),
+        ("shop-of-test", "@15-main"),
+        ("shop-of-test@15-main", "@15-main"),
+    ],
+)
+def test_a_unit_by_each_of_its_names(sandbox, hoard, name, instance):
     if not can_mount():
         pytest.skip("this system does not let a user make a mount namespace")
     program = build("untraced/waits")
     (sandbox.cwd / "shop-of-test.service").write_text(f"[Service]\nExecStart={program}\n")
     (sandbox.cwd / "store.service").symlink_to("shop-of-test.service")
-    (sandbox.cwd / "cgroup").write_text("0::/system.slice/shop-of-test.service/workers\n")
+    (sandbox.cwd / "cgroup").write_text(
+        f"0::/system.slice/shop-of-test{instance}.service/workers\n"
+    )
     script = f"""mkfifo input output; {program} <input >output & exec 3>input; read _ <output
         mount --bind cgroup /proc/$!/cgroup && {TOOL} report --json --unit {name}"""
     env = {"SYSTEMD_UNIT_PATH": sandbox.cwd}

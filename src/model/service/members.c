@@ -156,7 +156,8 @@ static void add_traces(struct members *members, const char *directory)
     members->unreadable = unreadable->len;
 }
 
-// An alias, such as mysql for mariadb, is known only from the unit's files.
+// An alias, such as mysql for mariadb, is known only from the unit's files. Debian's
+// postgresql runs nothing itself, and stands for instances such as postgresql@15-main.
 static GArray *pids_of_unit(const char *given)
 {
     g_autofree char *name = g_strstrip(g_strdup(given));
@@ -165,7 +166,12 @@ static GArray *pids_of_unit(const char *given)
     struct unit *unit = g_str_has_suffix(whole, ".service") ? unit_load(whole, false, NULL) : NULL;
     GArray *pids = family_of_unit(unit ? unit->name : whole);
     g_clear_pointer(&unit, unit_free);
-    return pids;
+    if (pids->len || !g_str_has_suffix(whole, ".service"))
+        return pids;
+    g_array_unref(pids);
+    int stem_bytes = (int)(strlen(whole) - strlen(".service"));
+    g_autofree char *instances = g_strdup_printf("%.*s@*.service", stem_bytes, whole);
+    return family_of_unit(instances);
 }
 
 static GArray *pids_of(const struct selection *selection, GError **error)
