@@ -26,7 +26,8 @@ the trace.
 
 Calls from the attach on are counted, sampled and surveyed as under a preload.
 Older blocks have no stack and no age. The report shows them as *(before the
-attach)*, and is inconclusive rather than healthy if they are much of RSS.
+attach)*, and is inconclusive rather than healthy if they are much of RSS. Such a
+trace cannot be replayed.
 
 glibc
 	The heap is walked first, so the ledger is whole. The calls that libc makes

@@ -37,6 +37,11 @@ static bool can_be_replayed(const struct trace *trace, GError **error)
                           "%s has nothing to replay: the program has its own malloc", trace->path);
     if (trace->event_chunks)
         return true;
+    if (header->attachment.age_ns)
+        return trace_fail(error, TRACE_ERROR_REFUSED,
+                          "%s began at an attach, and a replay needs to know how the whole heap "
+                          "was made: start the program under the shim",
+                          trace->path);
     if (!(header->features & WIRE_FEATURE_HISTORY))
         return trace_fail(error, TRACE_ERROR_REFUSED,
                           "%s has no history to replay, since an earlier release recorded it: "

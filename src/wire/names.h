@@ -97,7 +97,7 @@ enum wire_huge_pages { WIRE_THP_UNKNOWN, WIRE_THP_NEVER, WIRE_THP_MADVISE, WIRE_
     X(NO_USABLE_SIZE, no_usable_size,                                                              \
       "the allocator has no malloc_usable_size, so the size of a freed block is unknown")          \
     X(NO_REDIRECT, no_redirect,                                                                    \
-      "libc's code could not be patched, so the kernel calls made inside libc are not seen")       \
+      "libc's code was not patched, so the kernel calls made inside libc are not seen")            \
     X(NO_STACKS, no_stacks, "the shim was built without libunwind")                                \
     X(NO_PROC, no_proc, "the process could not read its status in /proc")                          \
     X(NO_RESIDENCY, no_residency,                                                                  \

@@ -105,6 +105,11 @@ def test_other_ways_of_linking(sandbox, flags):
     end_well(puppet.do("keep 1", "drop 2"))
 
 
+def test_a_replay_names_the_attach_as_its_obstacle(sandbox):
+    trace = attach(sandbox, host(sandbox).do("keep 1000").pid)
+    assert "began at an attach" in refusal(sandbox, "replay", trace)
+
+
 def test_the_ledger_starts_from_the_heap(sandbox):
     puppet = host(sandbox).do("keep 100000", "map 20")
     trace = attach(sandbox, puppet.pid)

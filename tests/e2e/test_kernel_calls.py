@@ -115,8 +115,8 @@ def test_glibcs_calls_are_not_observed_without_the_redirect(sandbox):
     found = report(trace)
     assert set(found["madvise"].values()) == {None}
     assert found["kernel"]["calls"] is None
-    assert "could not be patched" in found["kernel"]["not_observed"]
-    assert "Not observed: libc's code could not be patched" in malltrace("report", trace).stdout
+    assert "was not patched" in found["kernel"]["not_observed"]
+    assert "Not observed: libc's code was not patched" in malltrace("report", trace).stdout
 
 
 def test_a_window_has_totals_but_no_detail(sandbox):
