@@ -3,17 +3,17 @@
 // so that a C program does not have to load that library.
 #include "shim/base/unlinked.h"
 
+#include <stdint.h>
 #include <unwind.h>
 
-typedef _Unwind_Reason_Code personality(int, _Unwind_Action, _Unwind_Exception_Class,
-                                        struct _Unwind_Exception *, struct _Unwind_Context *);
+typedef _Unwind_Reason_Code personality(int, _Unwind_Action, uint64_t, struct _Unwind_Exception *,
+                                        struct _Unwind_Context *);
 
 __attribute__((used)) personality choose_cleanup __asm__("__gcc_personality_v0");
 __attribute__((used)) void resume_unwinding(struct _Unwind_Exception *) __asm__("_Unwind_Resume");
 
 // Without libgcc_s, the thrower has an unwinder built in, and the cleanup is left out.
-_Unwind_Reason_Code choose_cleanup(int version, _Unwind_Action actions,
-                                   _Unwind_Exception_Class class,
+_Unwind_Reason_Code choose_cleanup(int version, _Unwind_Action actions, uint64_t class,
                                    struct _Unwind_Exception *exception,
                                    struct _Unwind_Context *context)
 {
