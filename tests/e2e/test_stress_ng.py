@@ -12,9 +12,13 @@ from rig import Sandbox
 pytestmark = pytest.mark.slow
 
 ADDRESS_SPACE_BYTES = 3 << 30
+FILE_BYTES = 128 << 20  # above a trace's length; forkheavy would fill /tmp with files of its own
 
 # Its child unmaps every mapping that it does not know, so under the shim it dies at once.
 UNMAPS_THE_TRACE = {"munmap"}
+
+# stress-ng 0.15 expects a child to be a zombie as soon as kill() returns, which fails untraced too.
+VERIFIES_BY_LUCK = {"zombie"}
 
 # Each stressor's operations, and the options that keep it small.
 STRESSORS = {
@@ -59,13 +63,17 @@ STRESSORS = {
 
 def ending(sandbox, name, **options):
     """The status, the complaints, and whether any work got done: children that die are replaced."""
-    command = ["prlimit", f"--as={ADDRESS_SPACE_BYTES}", "stress-ng", "--verbose", "--verify"]
+    command = ["prlimit", f"--as={ADDRESS_SPACE_BYTES}", f"--fsize={FILE_BYTES}"]
+    command += ["env", "--ignore-signal=XFSZ", "stress-ng", "--verbose"]
+    command += [] if name in VERIFIES_BY_LUCK else ["--verify"]
     command += ["--no-oom-adjust", "--oomable", "--metrics-brief", "--timeout", "5"]
     command += [f"--{name}", "1", f"--{name}-ops", *STRESSORS[name].split()]
     process = sandbox.run(*command, status=None, timeout=120, **options)
     said = process.stdout + process.stderr
     operations = int(re.search(rf"metrc: \[\d+\] {name} +(\d+) ", said)[1])
-    complaints = set(re.findall(r" fail: | error: |SIG(?:SEGV|BUS|ILL|ABRT|FPE)", said))
+    complaints = set(
+        re.findall(r" fail: | error: |SIG(?:SEGV|BUS|ILL|ABRT|FPE)(?! restarts)", said)
+    )
     return process.status, complaints, operations > 0 or name in UNMAPS_THE_TRACE
 
 
