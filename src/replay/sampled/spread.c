@@ -188,6 +188,8 @@ static void pair_replacements(struct event *events, size_t count)
 
 void spread(struct lives *lives)
 {
+    if (!lives->count)
+        return;
     g_autoptr(GArray) all = list_events(lives);
     struct event *events = (void *)all->data, *last = events + all->len;
     set_clock(lives, events, all->len);
